@@ -1,0 +1,4 @@
+add_subdirectory(isobin)
+if(ISOBIN_BUILD_BENCH)
+    add_subdirectory(bench)
+endif()

@@ -1,0 +1,21 @@
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_path(ISOBIN_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ISOBIN_DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(ISOBIN_XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+# OpenCL 1.2 through OpenCL-CLHPP, with errors as exceptions.
+add_library(isobin_opencl INTERFACE)
+target_link_libraries(isobin_opencl INTERFACE OpenCL::OpenCL)
+target_include_directories(isobin_opencl SYSTEM INTERFACE ${ISOBIN_CLHPP_INCLUDE_DIR})
+target_compile_definitions(isobin_opencl INTERFACE CL_TARGET_OPENCL_VERSION=120
+    CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_ENABLE_EXCEPTIONS)

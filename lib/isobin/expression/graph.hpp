@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace isobin::expression {
+
+/// Operations on scalars. Comparisons and logic give 0 or 1, and take any value but 0 as true.
+// clang-format off
+enum class Op {
+    constant, input,
+    derivative, ///< Of its argument along x, y or z (Node::index); constant on each piece of a cell.
+    negate, add, subtract, multiply, divide,
+    less, less_equal, equal, not_equal, logical_and, logical_or, logical_not,
+    choose, ///< The second argument where the first is true, else the third.
+    abs, min, max, floor, ceil, round, sqrt,
+    // Devices may round the rest differently.
+    pow, exp, log, log2, log10, cbrt, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh
+};
+// clang-format on
+
+[[nodiscard]] int argument_count(Op op);
+[[nodiscard]] constexpr bool is_exactly_rounded(Op op) {
+    return op < Op::pow;
+}
+
+/// A scalar that comes from the data.
+struct Input {
+    enum class Kind {
+        field,       ///< Component `index` of the field `name`.
+        coordinate,  ///< x, y or z (`index`) of a particle, or at the corners of a cell.
+        centre,      ///< xc, yc or zc (`index`).
+        axis_centre, ///< The centre of a cell along the curved axis `name`.
+        cell_volume,
+        time,
+        attribute ///< The attribute at the path `name`.
+    };
+    Kind kind = Kind::field;
+    std::string name;
+    std::size_t index = 0;
+    auto operator<=>(const Input&) const = default;
+};
+
+using NodeId = std::size_t;
+
+struct Node {
+    Op op = Op::constant;
+    std::array<NodeId, 3> arguments{}; ///< Earlier nodes; argument_count(op) are used.
+    double value = 0;                  ///< Of a constant. Finite.
+    std::size_t index = 0;             ///< Of an input in Graph::inputs(), or the axis of a derivative.
+    bool varies = false;               ///< Between the corners of a piece: it is a point value.
+    bool has_derivative = false;       ///< It is a derivative, or is computed from one.
+};
+
+/// The scalar computations of one histogram, in an order in which they can be evaluated. Equal nodes are
+/// stored once. Vectors, definitions and integer powers are already taken apart.
+class Graph {
+public:
+    NodeId constant(double value);
+    NodeId input(const Input& input, bool varies);
+    NodeId derivative(NodeId of, std::size_t axis);
+    /// Operations on constants alone are folded if they are exactly rounded and the result is finite.
+    NodeId apply(Op op, NodeId first, NodeId second = 0, NodeId third = 0);
+
+    [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
+    [[nodiscard]] const std::vector<Node>& nodes() const noexcept { return nodes_; }
+    [[nodiscard]] const std::vector<Input>& inputs() const noexcept { return inputs_; }
+
+private:
+    NodeId intern(const Node& node);
+
+    std::vector<Node> nodes_;
+    std::vector<Input> inputs_;
+    std::map<std::array<std::size_t, 6>, NodeId> known_;
+};
+
+} // namespace isobin::expression

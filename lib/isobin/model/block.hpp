@@ -1,0 +1,140 @@
+#pragma once
+
+#include "isobin/model/array.hpp"
+
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace isobin {
+
+/// Values of particles count as `cell`: there is one for each element.
+enum class Centering { point, cell };
+
+/// A scalar or vector quantity. Its components are those of its arrays, one array after another.
+struct Field {
+    Centering centering = Centering::cell;
+    std::vector<ArrayPtr> arrays;
+    std::string label; ///< Empty if the file gives none; likewise units.
+    std::string units;
+
+    [[nodiscard]] std::size_t component_count() const;
+};
+
+/// Fields have the shape {count, 1, 1}.
+struct Particles {
+    std::uint64_t count = 0;
+    Field positions; ///< The built-ins x, y and z. May have no arrays, or fewer than three components.
+};
+
+enum class CornerOrder { vtk, lexicographic };
+
+/// Hexahedra that each have their own corners. Point fields are {n, 8, 1} and cell fields {n, 1, 1}.
+struct SeparateCells {
+    ArrayPtr vertices; ///< {n, 8, 1}, with 3 or 4 components.
+    CornerOrder corner_order = CornerOrder::vtk;
+};
+
+/// One storage axis of a BoxGrid.
+struct GridAxis {
+    /// "x", "y" or "z" in Cartesian coordinates. Otherwise the built-in that gives the centres: "r",
+    /// "theta", "phi", "z", "lon", "lat" or "level".
+    std::string name;
+    std::uint64_t cell_count = 0; ///< 0 on the flat axis of a 2D grid, which has one layer of points.
+
+    double origin = 0; ///< With `spacing`, places the points when `points` is empty.
+    double spacing = 1;
+    std::vector<double> points; ///< cell_count + 1 positions, ascending or descending.
+    bool wide_points = false;   ///< Whether `points` were stored in a type that a float cannot hold.
+
+    /// Curved metrics only, one for each cell. A cell's volume is the product of its three measures.
+    std::vector<double> centres;
+    std::vector<double> measures;
+
+    [[nodiscard]] double point(std::uint64_t index) const;
+};
+
+enum class Metric { cartesian, cylindrical, spherical, geographic };
+
+/// A uniform or rectilinear grid. Cell fields have the shape of the cell counts (1 on a flat axis), and
+/// point fields one more on every axis that has cells. A curved metric has no point fields and no flat
+/// axis.
+struct BoxGrid {
+    std::array<GridAxis, 3> axes; ///< Slowest first. A flat axis comes first.
+    Metric metric = Metric::cartesian;
+};
+
+/// A grid whose points each have a position. Fields have the shapes that they have on a BoxGrid.
+struct CurvilinearGrid {
+    Field points; ///< Two or more components. The shape {1, ny, nx} makes a 2D grid.
+};
+
+/// The corners of a cell in VTK order. `lower_dimension` has none that matter: it is left out and counted.
+enum class CellShape : std::uint8_t {
+    tetrahedron,
+    hexahedron,
+    wedge,
+    pyramid,
+    triangle,
+    quadrilateral,
+    lower_dimension
+};
+
+[[nodiscard]] std::size_t corner_count(CellShape shape);
+
+struct IndexedCell {
+    CellShape shape = CellShape::lower_dimension;
+    std::array<std::uint64_t, 8> points{}; ///< From 0; the first corner_count(shape) are used.
+};
+
+/// The cells of an unstructured mesh, read only when asked for.
+class Connectivity {
+public:
+    Connectivity() = default;
+    Connectivity(const Connectivity&) = delete;
+    Connectivity& operator=(const Connectivity&) = delete;
+    virtual ~Connectivity() = default;
+
+    /// Fills `cells`, starting with the cell `first`. Many threads call this at once. The caller checks
+    /// the point indices. Throws InputError, also for a cell that has none of our shapes.
+    virtual void read(std::uint64_t first, std::span<IndexedCell> cells) const = 0;
+
+    /// The most memory that one call of read() takes for itself, beyond 128 bytes for each cell.
+    [[nodiscard]] virtual std::uint64_t scratch_bytes() const { return 0; }
+};
+
+/// An unstructured mesh. Point fields are {points, 1, 1} and cell fields {cell_count, 1, 1}.
+struct IndexedCells {
+    /// What the cells that count may be: all tetrahedra, any solids, or triangles and quadrilaterals.
+    enum class Family { tetrahedra, solids, surfaces };
+
+    std::uint64_t cell_count = 0;
+    Family family = Family::solids;
+    std::shared_ptr<const Connectivity> connectivity;
+    Field points; ///< Two or more components.
+};
+
+using Geometry = std::variant<Particles, SeparateCells, BoxGrid, CurvilinearGrid, IndexedCells>;
+
+/// Where readers and kernels meet: elements of one kind, and the fields on them.
+struct Block {
+    std::string source; ///< The file, and the place in it, for messages.
+    Geometry geometry;
+    std::map<std::string, Field> fields; ///< Under the names by which they were asked for.
+    ArrayPtr ghosts;                     ///< Optional integers for each element, left out where...
+    std::uint8_t ghost_bits = 0xff;      ///< ...any of these bits is set.
+
+    /// The shape of a cell field. Elements are numbered in its C order.
+    [[nodiscard]] Extent element_shape() const;
+    /// The shape of a point field.
+    [[nodiscard]] Extent point_shape() const;
+    [[nodiscard]] std::uint64_t element_count() const { return product(element_shape()); }
+    [[nodiscard]] bool is_two_dimensional() const;
+
+    /// Throws InputError unless every array has the shape that the geometry calls for.
+    void check_shapes() const;
+};
+
+} // namespace isobin

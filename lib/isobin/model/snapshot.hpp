@@ -1,0 +1,35 @@
+#pragma once
+
+#include "isobin/model/block.hpp"
+
+#include <filesystem>
+
+namespace isobin {
+
+/// One mesh or species at one step, as a reader describes it.
+struct Snapshot {
+    /// How it was read, for the summary: "plain HDF5, uniform grid of 68 x 68 x 68 points".
+    std::string description;
+    /// Equal for two requests to one step exactly if their fields lie on the same elements.
+    std::string mesh_key;
+    /// In an order that the input alone fixes. All have the same fields, with the same centring and
+    /// number of components, and all are particles or all cells. There is at least one; it may be empty.
+    std::vector<Block> blocks;
+    /// Every field on offer, asked for or not, for messages.
+    std::vector<std::string> field_names;
+    /// The attributes that were asked for.
+    std::map<std::string, double> attributes;
+    /// Every file that the blocks read.
+    std::vector<std::filesystem::path> files;
+
+    std::optional<double> time;
+    std::string time_units;
+    std::string length_units;
+    std::string volume_units;
+    /// What the user should know about this reading; each is printed once.
+    std::vector<std::string> notices;
+
+    [[nodiscard]] std::uint64_t element_count() const;
+};
+
+} // namespace isobin

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "isobin/job/job.hpp"
+#include "isobin/model/snapshot.hpp"
+
+namespace isobin::readers {
+
+/// What a job wants from one mesh or species.
+struct Request {
+    std::string group; ///< Empty: the reader chooses by `names`, or asks.
+    /// Names and paths that may be fields, the binned one first. Those that are not fields of the file are
+    /// passed over, since they may be built-ins or whole expressions.
+    std::vector<std::string> names;
+    /// Paths of numeric attributes, such as "Header/HubbleParam". A missing one is an InputError.
+    std::vector<std::string> attributes;
+};
+
+/// The steps that a job selects from its files, in any format. Holds no file open between calls beyond a
+/// bounded cache, and reads no field data. Throws InputError, or JobError for options that do not apply.
+class Input {
+public:
+    /// Expands the patterns and recognises the files by their content.
+    explicit Input(const InputOptions& options);
+    Input(Input&&) noexcept;
+    Input& operator=(Input&&) noexcept;
+    ~Input();
+
+    /// How many steps are selected; at least one.
+    [[nodiscard]] std::size_t step_count() const;
+    /// What labels selected step `index` in results: its index in the file, or in the series.
+    [[nodiscard]] std::int64_t step_label(std::size_t index) const;
+    /// The blocks of all pieces of selected step `index`, their shapes checked.
+    [[nodiscard]] Snapshot snapshot(std::size_t index, const Request& request) const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace isobin::readers

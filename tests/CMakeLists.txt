@@ -1,0 +1,26 @@
+find_package(Catch2 REQUIRED)
+add_subdirectory(support)
+
+# isobin_test(NAME SOURCES ... LIBRARIES ...) makes the program test-NAME and the CTest entry NAME.
+# All tests share one kernel cache, because a PoCL build takes about a second.
+function(isobin_test name)
+    cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+    add_executable(test-${name} ${arg_SOURCES})
+    isobin_configure(test-${name})
+    target_link_libraries(test-${name} PRIVATE isobin_test_support ${arg_LIBRARIES})
+    add_test(NAME ${name} COMMAND test-${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+endfunction()
+
+add_subdirectory(model)
+add_subdirectory(expression)
+add_subdirectory(job)
+add_subdirectory(hdf5)
+add_subdirectory(readers)
+add_subdirectory(generate)
+add_subdirectory(primitives)
+add_subdirectory(device)
+add_subdirectory(binning)
+add_subdirectory(results)
+add_subdirectory(pipeline)
+add_subdirectory(cli)
