@@ -88,6 +88,9 @@ void Block::check_shapes() const {
     if (ghosts) {
         check("the ghost mask", {.arrays = {ghosts}}, element_shape());
     }
+    if (const auto* box = std::get_if<BoxGrid>(&geometry); box != nullptr && box->measures) {
+        check("the measure of the cells", {.arrays = {box->measures}}, element_shape());
+    }
     if (const auto* particles = std::get_if<Particles>(&geometry)) {
         check("a coordinate", particles->positions, point_shape());
     } else if (const auto* grid = std::get_if<CurvilinearGrid>(&geometry)) {

@@ -64,6 +64,9 @@ enum class Metric { cartesian, cylindrical, spherical, geographic };
 struct BoxGrid {
     std::array<GridAxis, 3> axes; ///< Slowest first. A flat axis comes first.
     Metric metric = Metric::cartesian;
+    /// Optional, in a curved metric only: one value for each cell, by which the product of its three axis
+    /// measures is multiplied. Where it is not finite, the cell has no known volume.
+    ArrayPtr measures;
 };
 
 /// A grid whose points each have a position. Fields have the shapes that they have on a BoxGrid.
