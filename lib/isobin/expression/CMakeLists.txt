@@ -1,0 +1,1 @@
+isobin_library(expression SOURCES graph.cpp)

@@ -1,0 +1,119 @@
+#include "isobin/expression/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+namespace isobin::expression {
+namespace {
+
+/// Empty for an operation whose result may depend on the device.
+std::optional<double> exact_result(Op op, double a, double b, double c) {
+    // clang-format off
+    switch (op) {
+    case Op::negate: return -a;
+    case Op::add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply: return a * b;
+    case Op::divide: return a / b;
+    case Op::less: return a < b;
+    case Op::less_equal: return a <= b;
+    case Op::equal: return a == b;
+    case Op::not_equal: return a != b;
+    case Op::logical_and: return a != 0 && b != 0;
+    case Op::logical_or: return a != 0 || b != 0;
+    case Op::logical_not: return a == 0;
+    case Op::choose: return a != 0 ? b : c;
+    case Op::abs: return std::abs(a);
+    case Op::min: return std::min(a, b);
+    case Op::max: return std::max(a, b);
+    case Op::floor: return std::floor(a);
+    case Op::ceil: return std::ceil(a);
+    case Op::round: return std::round(a);
+    case Op::sqrt: return std::sqrt(a);
+    default: return std::nullopt;
+    }
+    // clang-format on
+}
+
+} // namespace
+
+int argument_count(Op op) {
+    switch (op) {
+    case Op::constant:
+    case Op::input:
+        return 0;
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+    case Op::divide:
+    case Op::less:
+    case Op::less_equal:
+    case Op::equal:
+    case Op::not_equal:
+    case Op::logical_and:
+    case Op::logical_or:
+    case Op::min:
+    case Op::max:
+    case Op::pow:
+    case Op::atan2:
+        return 2;
+    case Op::choose:
+        return 3;
+    default:
+        return 1;
+    }
+}
+
+NodeId Graph::constant(double value) {
+    return intern({.op = Op::constant, .value = value});
+}
+
+NodeId Graph::input(const Input& input, bool varies) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(inputs_, input) - inputs_.begin());
+    if (index == inputs_.size()) {
+        inputs_.push_back(input);
+    }
+    return intern({.op = Op::input, .index = index, .varies = varies});
+}
+
+NodeId Graph::derivative(NodeId of, std::size_t axis) {
+    return intern({.op = Op::derivative, .arguments = {of, 0, 0}, .index = axis, .has_derivative = true});
+}
+
+NodeId Graph::apply(Op op, NodeId first, NodeId second, NodeId third) {
+    const std::array given{first, second, third};
+    Node node{.op = op};
+    std::array<double, 3> values{};
+    bool all_constant = true;
+    for (int i = 0; i < argument_count(op); ++i) {
+        const Node& argument = nodes_.at(given.at(i));
+        node.arguments.at(i) = given.at(i);
+        node.varies = node.varies || argument.varies;
+        node.has_derivative = node.has_derivative || argument.has_derivative;
+        all_constant = all_constant && argument.op == Op::constant;
+        values.at(i) = argument.value;
+    }
+    if (all_constant) {
+        const auto result = exact_result(op, values[0], values[1], values[2]);
+        if (result && std::isfinite(*result)) {
+            return constant(*result);
+        }
+    }
+    return intern(node);
+}
+
+NodeId Graph::intern(const Node& node) {
+    const auto [place, is_new] =
+        known_.try_emplace({static_cast<std::size_t>(node.op), node.arguments[0], node.arguments[1],
+                            node.arguments[2], std::bit_cast<std::uint64_t>(node.value), node.index},
+                           nodes_.size());
+    if (is_new) {
+        nodes_.push_back(node);
+    }
+    return place->second;
+}
+
+} // namespace isobin::expression
