@@ -1,4 +1,7 @@
 isobin_library(readers
-    SOURCES cell_kind.cpp connectivity.cpp index_stream.cpp xdmf/document.cpp
-    PUBLIC isobin_model
+    SOURCES
+        format.cpp
+
+        cell_kind.cpp connectivity.cpp index_stream.cpp xdmf/document.cpp
+    PUBLIC isobin_model isobin_hdf5
     PRIVATE fmt::fmt pugixml::pugixml)

@@ -1,0 +1,87 @@
+// Reading the structure of an HDF5 file. Objects are cheap to copy, are safe to use from any thread, and
+// keep their file open while they live. Every failure is an InputError that names the file and the object.
+#pragma once
+
+#include "isobin/hdf5/values.hpp"
+
+#include <filesystem>
+
+namespace isobin::hdf5 {
+
+/// A group or a dataset.
+class Object {
+public:
+    Object(Handle handle, std::filesystem::path file, std::string path);
+
+    /// For calls that this library does not wrap; hold a Lock.
+    [[nodiscard]] hid_t id() const noexcept { return handle_.get(); }
+    /// The file as it was named to open_file().
+    [[nodiscard]] const std::filesystem::path& file() const noexcept { return file_; }
+    /// The absolute path by which the object was reached: "/", "/PartType0/Density".
+    [[nodiscard]] const std::string& path() const noexcept { return path_; }
+    /// The last part of path().
+    [[nodiscard]] std::string name() const { return path_.substr(path_.rfind('/') + 1); }
+    /// How messages name it: "run.h5: /PartType0/Density", or the file alone for the root.
+    [[nodiscard]] std::string where() const;
+
+    [[nodiscard]] bool has_attribute(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> attribute_names() const;
+    [[nodiscard]] Values attribute(const std::string& name) const;
+    [[nodiscard]] std::optional<Values> find_attribute(const std::string& name) const;
+    /// The attribute's value if it exists and is a single number.
+    [[nodiscard]] std::optional<double> find_number(const std::string& name) const;
+    /// The attribute's value if it exists and is a single string.
+    [[nodiscard]] std::optional<std::string> find_text(const std::string& name) const;
+
+private:
+    Handle handle_;
+    std::filesystem::path file_;
+    std::string path_;
+};
+
+/// To stream one, see make_array().
+class Dataset : public Object, public Values {
+public:
+    Dataset(const Handle& handle, std::filesystem::path file, std::string path);
+};
+
+/// `broken` is a soft or external link that leads nowhere.
+enum class ObjectKind { group, dataset, other, broken };
+
+struct Link {
+    std::string name;
+    ObjectKind kind = ObjectKind::other; ///< Of the object that it leads to.
+    bool is_soft = false;                ///< Another name for something in the same file.
+};
+
+/// Paths given to a group are relative to it, unless they start with a slash. Links are followed.
+class Group : public Object {
+public:
+    using Object::Object;
+
+    /// Sorted by name.
+    [[nodiscard]] std::vector<Link> links() const;
+    /// The names of the links to objects of one kind, sorted.
+    [[nodiscard]] std::vector<std::string> names(ObjectKind kind) const;
+    /// The paths of all datasets at any depth below, relative to this group and sorted. Each group is entered
+    /// once, and never through a soft link.
+    [[nodiscard]] std::vector<std::string> dataset_paths() const;
+
+    [[nodiscard]] bool has_group(const std::string& path) const { return find_group(path).has_value(); }
+    [[nodiscard]] bool has_dataset(const std::string& path) const { return find_dataset(path).has_value(); }
+    [[nodiscard]] Group group(const std::string& path) const;
+    [[nodiscard]] Dataset dataset(const std::string& path) const;
+    /// Empty if there is nothing of that kind; any text may be tried. Throws for a broken link.
+    [[nodiscard]] std::optional<Group> find_group(const std::string& path) const;
+    [[nodiscard]] std::optional<Dataset> find_dataset(const std::string& path) const;
+    [[nodiscard]] std::optional<Object> find_object(const std::string& path) const;
+};
+
+/// Whether the file has the HDF5 signature, at its start or after a user block. Throws if it cannot be read.
+[[nodiscard]] bool is_hdf5(const std::filesystem::path& file);
+
+/// Opens a file read-only and without locking it, and returns its root. Says so if the file is missing,
+/// truncated, classic netCDF or not HDF5 at all.
+[[nodiscard]] Group open_file(const std::filesystem::path& file);
+
+} // namespace isobin::hdf5

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "isobin/hdf5/handle.hpp"
+
+#include <optional>
+
+namespace isobin::hdf5 {
+
+/// The most memory that reading an attribute or a dataset whole may take. Anything larger is refused, and
+/// must be streamed as an Array.
+inline constexpr std::uint64_t max_whole_read_bytes = std::uint64_t{256} << 20;
+
+/// The typed contents of an attribute or a dataset. Every failure is an InputError that names the object.
+class Values {
+public:
+    /// Takes the identifier of an attribute or a dataset, and how messages name it.
+    Values(Handle handle, std::string where);
+
+    /// Empty for a scalar; {0} for a null dataspace.
+    [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
+    [[nodiscard]] std::size_t rank() const noexcept { return shape_.size(); }
+    [[nodiscard]] std::uint64_t size() const { return element_count(shape_); }
+
+    /// Integers, floats and enumerations of any size and byte order.
+    [[nodiscard]] bool is_numeric() const noexcept { return scalar_type_.has_value(); }
+    [[nodiscard]] bool is_text() const noexcept { return class_ == H5T_STRING; }
+    /// The narrowest type that holds the numbers; long double is rounded to float64. Throws for others.
+    [[nodiscard]] ScalarType type() const;
+    /// As stored: "float16", "uint8", "string", "compound".
+    [[nodiscard]] std::string type_name() const;
+    [[nodiscard]] const Handle& stored_type() const noexcept { return type_; }
+
+    /// All numbers in C order, converted to T.
+    template <typename T>
+    [[nodiscard]] std::vector<T> read() const {
+        std::vector<T> values(readable_count(sizeof(T)));
+        read_numbers(scalar_type_of<T>(), values.data());
+        return values;
+    }
+    [[nodiscard]] std::vector<double> numbers() const { return read<double>(); }
+    [[nodiscard]] std::vector<std::int64_t> integers() const { return read<std::int64_t>(); }
+    /// Strings of fixed or variable length, without their padding of NULs or blanks.
+    [[nodiscard]] std::vector<std::string> strings() const;
+
+    /// The one value of a scalar or of an array of one element.
+    [[nodiscard]] double number() const;
+    [[nodiscard]] std::int64_t integer() const;
+    /// Likewise; no strings at all, which is how netCDF stores an empty one, give "".
+    [[nodiscard]] std::string text() const;
+
+    /// For each element, the path of the object that it refers to. An element may be a list of references,
+    /// as in DIMENSION_LIST: then its first counts, and an empty list gives "".
+    [[nodiscard]] std::vector<std::string> references() const;
+
+private:
+    [[nodiscard]] std::size_t readable_count(std::uint64_t bytes_each) const;
+    void read_numbers(ScalarType type, void* out) const;
+    void read_as(hid_t memory_type, void* out) const;
+    void require_one() const;
+    [[noreturn]] void refuse_type(const char* wanted) const;
+
+    Handle source_;
+    std::string label_;
+    Handle type_;
+    H5T_class_t class_ = H5T_NO_CLASS;
+    std::optional<ScalarType> scalar_type_;
+    Shape shape_;
+};
+
+} // namespace isobin::hdf5

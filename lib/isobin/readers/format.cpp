@@ -1,0 +1,41 @@
+#include "isobin/readers/format.hpp"
+
+#include "isobin/model/error.hpp"
+
+namespace isobin::readers {
+namespace {
+
+/// Formats that are stored in HDF5, in the order in which they are tried.
+ReaderPtr open_hdf5_format(const hdf5::Group& root) {
+    const std::vector<ReaderPtr (*)(const hdf5::Group&)> formats{
+        // Formats that name themselves.
+
+        // Formats known by their contents. NetCDF comes last, since any file may have dimension scales.
+    };
+    for (const auto open : formats) {
+        if (ReaderPtr reader = open(root)) {
+            return reader;
+        }
+    }
+    return nullptr;
+}
+
+/// Formats whose named file is not HDF5.
+ReaderPtr open_other_format([[maybe_unused]] const std::filesystem::path& file) {
+    return nullptr;
+}
+
+} // namespace
+
+ReaderPtr open_reader(const std::filesystem::path& file, const PlainOptions& /*plain*/) {
+    if (ReaderPtr reader = hdf5::is_hdf5(file) ? nullptr : open_other_format(file)) {
+        return reader;
+    }
+    const hdf5::Group root = hdf5::open_file(file);
+    if (ReaderPtr reader = open_hdf5_format(root)) {
+        return reader;
+    }
+    throw InputError(file.string() + " is in no known format");
+}
+
+} // namespace isobin::readers
