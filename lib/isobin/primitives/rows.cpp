@@ -1,0 +1,113 @@
+#include "isobin/primitives/rows.hpp"
+
+namespace isobin::primitives::detail {
+namespace {
+
+constexpr const char* rows_source =
+#include "kernels/primitives/group.cl.inc"
+#include "kernels/primitives/reduce.cl.inc"
+#include "kernels/primitives/rows.cl.inc"
+#include "kernels/primitives/scan.cl.inc"
+    ;
+
+/// The program of one reduction and type. That of the sum also scans.
+class RowProgram {
+public:
+    RowProgram(Launcher& launcher, Reduction reduction, Type type)
+        : launcher_(launcher), results_(result_count(reduction)),
+          // Signed sums share the program of the unsigned ones, in which overflow is defined.
+          type_(reduction == Reduction::sum && !info(type).is_float ? bits_of(type) : type),
+          // A GPU loads at most 16 bytes at once.
+          lanes_(launcher.tuning().group_size == 1 ? 8 : 16 / info(type).bytes),
+          source_{rows_source, define("T", info(type_).name) + define("IS_FLOAT", info(type_).is_float) +
+                                   define("IS_SIGNED", info(type_).is_signed) +
+                                   define("REDUCTION", static_cast<unsigned>(reduction)) +
+                                   define("LANES", lanes_) +
+                                   define("VECTORS", launcher.tuning().vectors_per_item)} {}
+
+    [[nodiscard]] Split split(const Shape& shape, unsigned max_groups) const {
+        const Tuning& tuning = launcher_.tuning();
+        return split_rows(shape, tile(), tuning.min_segment, max_groups);
+    }
+
+    /// Leaves the rows whole.
+    [[nodiscard]] Split whole(const Shape& shape, unsigned max_groups) const {
+        return split_rows(shape, tile(), shape.length, max_groups);
+    }
+
+    void reduce(const Split& split, const Operand& input, const Operand& output) {
+        launcher_.launch(launcher_.kernel(source_, "reduce"), split.groups(), split, input.buffer,
+                         input.layout, output.buffer, output.layout);
+    }
+
+    void scan(Scan kind, const Split& split, const Operand& input, const Operand& output, cl_mem carries) {
+        launcher_.launch(launcher_.kernel(source_, "scan"), split.groups(), split, input.buffer, input.layout,
+                         output.buffer, output.layout, carries, cl_uint{kind == Scan::inclusive});
+    }
+
+    struct Partials {
+        Shape shape;
+        Operand operand;
+    };
+
+    /// Reduces each segment into scratch memory, with a row for each row of the input.
+    [[nodiscard]] Partials reduce_segments(const Split& split, const Operand& input) {
+        const Shape shape{type_, split.segments_per_row * results_,
+                          split.segment_count / split.segments_per_row};
+        const Operand partials{
+            launcher_.scratch(Scratch::partials, shape.length * shape.rows * info(type_).bytes),
+            {0, 1, shape.length}};
+        reduce(split, input, partials);
+        return {shape, partials};
+    }
+
+private:
+    [[nodiscard]] std::uint64_t tile() const {
+        return std::uint64_t{lanes_} * launcher_.tuning().vectors_per_item * launcher_.tuning().group_size;
+    }
+
+    Launcher& launcher_;
+    unsigned results_;
+    Type type_;
+    unsigned lanes_;
+    Source source_;
+};
+
+} // namespace
+
+void enqueue_reduce(Launcher& launcher, Reduction reduction, const Shape& shape, const Operand& input,
+                    const Operand& output) {
+    if (shape.rows == 0) {
+        return;
+    }
+    RowProgram program(launcher, reduction, shape.type);
+    const unsigned max_groups = launcher.tuning().reduce_groups;
+    const Split split = program.split(shape, max_groups);
+    if (split.segments_per_row == 1) {
+        program.reduce(split, input, output);
+        return;
+    }
+    const auto partials = program.reduce_segments(split, input);
+    program.reduce(program.whole(partials.shape, max_groups), partials.operand, output);
+}
+
+// The input is read twice, because OpenCL work-groups cannot safely wait for each other's sums.
+void enqueue_scan(Launcher& launcher, Scan kind, const Shape& shape, const Operand& input,
+                  const Operand& output) {
+    if (shape.rows == 0 || shape.length == 0) {
+        return;
+    }
+    RowProgram program(launcher, Reduction::sum, shape.type);
+    const unsigned max_groups = launcher.tuning().scan_groups;
+    const Split split = program.split(shape, max_groups);
+    cl_mem carries = nullptr;
+    if (split.segments_per_row > 1) {
+        const auto sums = program.reduce_segments(split, input);
+        program.scan(Scan::exclusive, program.whole(sums.shape, max_groups), sums.operand, sums.operand,
+                     nullptr);
+        carries = sums.operand.buffer;
+    }
+    program.scan(kind, split, input, output, carries);
+}
+
+} // namespace isobin::primitives::detail

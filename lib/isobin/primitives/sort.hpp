@@ -1,0 +1,11 @@
+#pragma once
+
+#include "isobin/primitives/operands.hpp"
+
+namespace isobin::primitives::detail {
+
+/// Sorts checked columns, between Launcher::begin and Launcher::end. `order` has its end_bit.
+void enqueue_sort(Launcher& launcher, std::uint64_t length, const Column& keys,
+                  const std::optional<Column>& values, const Order& order);
+
+} // namespace isobin::primitives::detail
