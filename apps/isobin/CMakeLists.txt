@@ -1,0 +1,21 @@
+# The subcommands are a library, because isobin-mpi offers some of them too.
+isobin_library(commands
+    SOURCES
+        command.cpp
+        devices.cpp
+        dispatch.cpp
+        exit_status.cpp
+    PUBLIC
+        isobin::model
+    PRIVATE
+        CLI11::CLI11
+        fmt::fmt
+        isobin::device
+)
+target_include_directories(isobin_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
+    "ISOBIN_HDF5_VERSION=\"${HDF5_VERSION}\";ISOBIN_HAS_MPI=$<TARGET_EXISTS:isobin-mpi>")
+
+add_executable(isobin main.cpp)
+isobin_configure(isobin)
+target_link_libraries(isobin PRIVATE isobin::commands)

@@ -1,22 +1,20 @@
 // Each subcommand lives in the file of its name: it parses, calls the library and reports.
 #pragma once
 
-namespace CLI {
-class App;
-}
+#include "command.hpp"
 
 namespace isobin::app {
 
-void add_run(CLI::App& app);
+[[nodiscard]] Command run_command();
 
-void add_inspect(CLI::App& app);
-void add_generate(CLI::App& app);
+[[nodiscard]] Command inspect_command();
+[[nodiscard]] Command generate_command();
 
-void add_devices(CLI::App& app);
+[[nodiscard]] Command devices_command();
 
-void add_show(CLI::App& app);
-void add_plot(CLI::App& app);
-void add_export(CLI::App& app);
-void add_diff(CLI::App& app);
+[[nodiscard]] Command show_command();
+[[nodiscard]] Command plot_command();
+[[nodiscard]] Command export_command();
+[[nodiscard]] Command diff_command();
 
 } // namespace isobin::app

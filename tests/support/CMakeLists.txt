@@ -1,4 +1,8 @@
-add_library(isobin_test_support STATIC main.cpp files.cpp)
+add_library(isobin_test_support STATIC main.cpp files.cpp process.cpp)
 isobin_configure(isobin_test_support)
 target_include_directories(isobin_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(isobin_test_support PUBLIC Catch2::Catch2 fmt::fmt)
+
+add_library(isobin_test_device STATIC device.cpp)
+isobin_configure(isobin_test_device)
+target_link_libraries(isobin_test_device PUBLIC isobin::device isobin_test_support)

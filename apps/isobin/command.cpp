@@ -1,0 +1,56 @@
+#include "command.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <string_view>
+
+namespace isobin::app {
+namespace {
+
+template <class Number>
+void parse_number(const std::string& word, Number& value, std::string_view expected) {
+    const char* begin = word.data() + (word.starts_with('+') ? 1 : 0);
+    const char* end = word.data() + word.size();
+    const auto [stop, status] = std::from_chars(begin, end, value);
+    if (status == std::errc::result_out_of_range) {
+        throw JobError(fmt::format("{} is out of range", word));
+    }
+    if (status != std::errc{} || stop != end) {
+        throw JobError(fmt::format("'{}' is not {}", word, expected));
+    }
+}
+
+} // namespace
+
+void parse_word(const std::string& word, std::string& value) {
+    value = word;
+}
+
+void parse_word(const std::string& word, std::filesystem::path& value) {
+    value = word;
+}
+
+void parse_word(const std::string& word, double& value) {
+    parse_number(word, value, "a number");
+}
+
+void parse_word(const std::string& word, int& value) {
+    parse_number(word, value, "a whole number");
+}
+
+void parse_word(const std::string& word, std::int64_t& value) {
+    parse_number(word, value, "a whole number");
+}
+
+void parse_word(const std::string& word, std::uint64_t& value) {
+    parse_number(word, value, "a whole number of zero or more");
+}
+
+void Command::flag(std::string names, bool& target, std::string help) {
+    arguments_.push_back({.names = std::move(names),
+                          .help = std::move(help),
+                          .assign = [&target](const Words&) { target = true; }});
+}
+
+} // namespace isobin::app

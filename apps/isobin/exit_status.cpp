@@ -1,0 +1,46 @@
+#include "command.hpp"
+
+#include "isobin/device/device.hpp"
+
+#include <cstdio>
+#include <new>
+
+namespace isobin::app {
+namespace {
+
+struct Outcome {
+    ExitCode code;
+    std::string message;
+};
+
+Outcome outcome_of(const std::function<ExitCode()>& body) {
+    try {
+        return {body()};
+    } catch (const Error& error) {
+        return {error.code(), error.what()};
+    } catch (const cl::Error& error) {
+        return {ExitCode::device, describe(error)};
+    } catch (const std::bad_alloc&) {
+        return {ExitCode::failed, "out of memory; lower `memory`, or give the job more"};
+    } catch (const std::exception& error) {
+        return {ExitCode::failed, std::string("internal error: ") + error.what()};
+    }
+}
+
+} // namespace
+
+int exit_status_of(const std::string& program, const std::function<ExitCode()>& body) {
+    Outcome outcome = outcome_of(body);
+    const bool output_lost = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
+    if (output_lost && (outcome.code == ExitCode::done || outcome.code == ExitCode::failed)) {
+        outcome = {ExitCode::output, "cannot write to standard output; it is closed, or its disk is full"};
+    }
+    if (!outcome.message.empty()) {
+        // Unlike fmt::print, this does not throw when standard error is lost too.
+        std::fprintf(stderr, "%s: %s%s\n", program.c_str(),
+                     outcome.code == ExitCode::stopped ? "" : "error: ", outcome.message.c_str());
+    }
+    return static_cast<int>(outcome.code);
+}
+
+} // namespace isobin::app

@@ -1,0 +1,130 @@
+#include "isobin/device/runtime_setup.hpp"
+
+#include "isobin/device/kernel_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <sys/statvfs.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+namespace isobin {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* nvidia_library = "libnvidia-opencl.so.1";
+
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+/// PoCL starts a thread for each CPU of the node, however few the scheduler granted.
+void limit_pocl_threads() {
+    const char* const old_name = "POCL_MAX_PTHREAD_COUNT"; // Before PoCL 4.
+    const char* const new_name = "POCL_CPU_MAX_CU_COUNT";
+    std::string count = variable(new_name).empty() ? variable(old_name) : variable(new_name);
+    cpu_set_t mask;
+    if (count.empty() && sched_getaffinity(0, sizeof mask, &mask) == 0) {
+        count = std::to_string(CPU_COUNT(&mask));
+    }
+    if (!count.empty()) {
+        setenv(old_name, count.c_str(), 0);
+        setenv(new_name, count.c_str(), 0);
+    }
+}
+
+/// PoCL loads kernels as shared libraries from a folder that it must be able to write. It checks nothing
+/// that it finds there, so a folder shared with other runs would let one torn file abort them all.
+class PoclFolder {
+public:
+    PoclFolder() {
+        if (!variable("POCL_CACHE_DIR").empty()) {
+            return;
+        }
+        for (const fs::path& parent : {fs::path(variable("TMPDIR")), fs::path("/tmp"), fs::path("/dev/shm"),
+                                       default_cache_directory()}) {
+            std::string name = (parent / "isobin-pocl-XXXXXX").string();
+            if (allows_code(parent) && mkdtemp(name.data()) != nullptr) {
+                path_ = name;
+                setenv("POCL_CACHE_DIR", name.c_str(), 1);
+                return;
+            }
+        }
+    }
+    PoclFolder(const PoclFolder&) = delete;
+    PoclFolder& operator=(const PoclFolder&) = delete;
+    ~PoclFolder() {
+        std::error_code ignored;
+        fs::remove_all(path_, ignored);
+    }
+
+private:
+    static bool allows_code(const fs::path& folder) {
+        struct statvfs volume {};
+        return statvfs(folder.c_str(), &volume) == 0 && (volume.f_flag & ST_NOEXEC) == 0;
+    }
+
+    fs::path path_;
+};
+
+/// Where the loader looks for ICD files. conda-forge's loader looks inside its environment.
+fs::path vendors_folder() {
+    if (const std::string chosen = variable("OCL_ICD_VENDORS"); !chosen.empty()) {
+        return chosen;
+    }
+    const fs::path in_conda = variable("CONDA_PREFIX") + "/etc/OpenCL/vendors";
+    std::error_code ignored;
+    return fs::exists(in_conda, ignored) ? in_conda : "/etc/OpenCL/vendors";
+}
+
+bool registers_nvidia(const fs::path& vendors) {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(vendors, ignored)) {
+        std::string library;
+        std::ifstream(entry.path()) >> library;
+        if (entry.path().extension() == ".icd" && library.find("libnvidia-opencl") != std::string::npos) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+void prepare_runtimes() {
+    [[maybe_unused]] static const bool prepared = [] {
+        static const PoclFolder folder;
+        limit_pocl_threads();
+        // Cached binaries hold code for any work-group size. Code for one size would be compiled in every
+        // run.
+        setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+        return true;
+    }();
+}
+
+std::string explain_missing_nvidia_gpu() {
+    void* driver = dlopen(nvidia_library, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    if (driver == nullptr) {
+        return {};
+    }
+    dlclose(driver);
+    const fs::path vendors = vendors_folder();
+    if (registers_nvidia(vendors)) {
+        return "NVIDIA's driver is registered but offers no GPU: check with nvidia-smi that this job was "
+               "given one, and that CUDA_VISIBLE_DEVICES does not hide it";
+    }
+    return fmt::format("NVIDIA's driver is installed, but no ICD file in {0} registers it with OpenCL. To "
+                       "register it, without root:\n"
+                       "  mkdir -p ~/opencl-vendors && cp {0}/*.icd ~/opencl-vendors\n"
+                       "  echo {1} > ~/opencl-vendors/nvidia.icd\n"
+                       "  export OCL_ICD_VENDORS=~/opencl-vendors",
+                       vendors.string(), nvidia_library);
+}
+
+} // namespace isobin

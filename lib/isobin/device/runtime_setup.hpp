@@ -1,0 +1,17 @@
+// What particular OpenCL runtimes need from their surroundings.
+#pragma once
+
+#include <string>
+
+namespace isobin {
+
+/// Sets the environment variables that PoCL reads as it starts, unless the user has: as many threads as
+/// the affinity mask has CPUs, and a working folder of this process's own, removed at exit. Only the first
+/// call acts, and it must come before the first OpenCL call.
+void prepare_runtimes();
+
+/// For when OpenCL shows no NVIDIA GPU: the likely cause and its remedy, or nothing if NVIDIA's driver is
+/// not installed.
+[[nodiscard]] std::string explain_missing_nvidia_gpu();
+
+} // namespace isobin
