@@ -54,6 +54,11 @@ public:
     /// Equal sums need not have equal planes.
     [[nodiscard]] const Planes& planes() const noexcept { return planes_; }
     [[nodiscard]] ExactSum at(int series, std::size_t slot) const;
+    /// The sum of `count` neighbouring slots.
+    [[nodiscard]] ExactSum sum(int series, std::size_t first_slot, std::size_t count) const;
+    /// ExactSum::rounded() and ExactSum::whole() of every slot, many times faster than through at().
+    [[nodiscard]] std::vector<double> rounded(int series) const;
+    [[nodiscard]] std::vector<std::int64_t> whole(int series) const;
 
 private:
     void add_word(Key key, std::size_t slot, std::int64_t word);
