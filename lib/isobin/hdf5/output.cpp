@@ -55,6 +55,8 @@ OutputGroup create_file(const std::filesystem::path& path, const std::string& wh
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_file_locking(access.get(), false, true);
     H5Pset_fclose_degree(access.get(), H5F_CLOSE_STRONG);
+    // The format of HDF5 1.8 is the oldest that allows attributes of more than 64 KiB.
+    H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
     // With no buffers for data, a failure shows in the write itself rather than in a dataset's destructor.
     H5Pset_sieve_buf_size(access.get(), 0);
     H5Pset_cache(access.get(), 0, 1, 0, 1.0);

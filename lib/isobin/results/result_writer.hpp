@@ -1,33 +1,13 @@
 #pragma once
 
 #include "isobin/model/histogram.hpp"
+#include "isobin/results/result.hpp"
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 
 namespace isobin::results {
-
-struct StepLabel {
-    std::int64_t step = 0;
-    std::optional<double> time;
-};
-
-struct InputRecord {
-    std::filesystem::path path; ///< Absolute.
-    std::uint64_t bytes = 0;
-    std::int64_t modified_ns = 0; ///< Since 1970.
-};
-
-/// Where a result came from. None of it enters the digest.
-struct Provenance {
-    std::string job; ///< TOML with every default resolved.
-    std::string command;
-    std::string device;
-    std::string reading; ///< How the input was read.
-    std::vector<InputRecord> inputs;
-    std::vector<std::pair<std::string, double>> seconds; ///< By phase.
-};
 
 /// Writes a result under a temporary name, and puts it in place whole. Throws OutputError.
 class ResultWriter {

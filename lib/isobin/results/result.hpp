@@ -1,0 +1,99 @@
+// A result file as plain values. docs/result-file.md describes the file itself.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace isobin::results {
+
+struct StepLabel {
+    std::int64_t step = 0;
+    std::optional<double> time;
+};
+
+struct InputRecord {
+    std::filesystem::path path; ///< Absolute.
+    std::uint64_t bytes = 0;
+    std::int64_t modified_ns = 0; ///< Since 1970.
+};
+
+/// Where a result came from. None of it enters the digest.
+struct Provenance {
+    std::string job; ///< TOML with every default resolved.
+    std::string command;
+    std::string device;
+    std::string reading; ///< How the input was read.
+    std::vector<InputRecord> inputs;
+    std::vector<std::pair<std::string, double>> seconds; ///< By phase.
+};
+
+struct ResultAxis {
+    std::vector<double> edges;
+    std::string scale; ///< "linear", "log" or "quantile".
+    std::string label;
+    std::string units;
+
+    [[nodiscard]] std::size_t bin_count() const noexcept { return edges.size() - 1; }
+};
+
+/// Every array has a row for each step, or one row if the result has no step axis. Counts are exact
+/// here up to 2^53; the file has them as 64-bit integers.
+struct ResultSeries {
+    std::string name;
+    std::string label;
+    std::string units;
+    std::vector<double> values;     ///< [step][x bin][y bin]
+    std::vector<double> cumulative; ///< [step][edge]: underflow plus the bins before. Empty for two axes.
+    std::vector<double> in_range;   ///< [step]: the sum over the bins, rounded once.
+    std::vector<double> underflow;  ///< [step]: below the range of either axis.
+    std::vector<double> overflow;   ///< [step]: the rest of what lies outside.
+};
+
+struct ResultMean {
+    std::string name;
+    std::string label;
+    std::string units;
+    std::vector<double> values; ///< [step][x bin][y bin]; NaN in empty bins.
+};
+
+struct ResultHistogram {
+    std::string name;
+    std::vector<ResultAxis> axes;     ///< x, and perhaps y.
+    std::vector<ResultSeries> series; ///< The first is "count" if `counts`, else "volume".
+    std::vector<ResultMean> means;
+    bool counts = false;
+    std::string precision; ///< "single" or "double".
+    bool same_bits = true; ///< False if another device may round differently.
+
+    /// For each step, the volume or count that was invalid, and that `where` left out.
+    std::vector<double> invalid;
+    std::vector<double> excluded;
+    /// For each step, the numbers of cells that were left out for these reasons.
+    std::vector<double> ghost;
+    std::vector<double> bad_geometry;
+    std::vector<double> lower_dimension;
+
+    /// The number of values in one step of a series.
+    [[nodiscard]] std::size_t bin_count() const noexcept {
+        return axes[0].bin_count() * (axes.size() == 2 ? axes[1].bin_count() : 1);
+    }
+};
+
+struct Result {
+    std::string version; ///< Of the isobin that wrote it.
+    std::string digest;
+    Provenance provenance;
+    std::vector<StepLabel> steps; ///< Empty if there is no step axis.
+    std::string time_units;
+    std::vector<ResultHistogram> histograms; ///< In the job's order.
+};
+
+/// Reads all of a result into memory. Throws InputError if the file is missing, damaged, not an isobin
+/// result, or in a newer format than this version knows.
+[[nodiscard]] Result read_result(const std::filesystem::path& path);
+
+} // namespace isobin::results
