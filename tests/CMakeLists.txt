@@ -1,4 +1,6 @@
 find_package(Catch2 REQUIRED)
+# Tests take longer to optimise fully than to run.
+add_compile_options($<$<CONFIG:Release>:-O1>)
 add_subdirectory(support)
 
 # isobin_test(NAME SOURCES ... LIBRARIES ...) makes the program test-NAME and the CTest entry NAME.
