@@ -84,6 +84,9 @@ NodeId Graph::derivative(NodeId of, std::size_t axis) {
 }
 
 NodeId Graph::apply(Op op, NodeId first, NodeId second, NodeId third) {
+    if ((op == Op::add || op == Op::multiply) && second < first) {
+        std::swap(first, second); // a * b and b * a are one node.
+    }
     const std::array given{first, second, third};
     Node node{.op = op};
     std::array<double, 3> values{};

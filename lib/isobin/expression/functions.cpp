@@ -1,0 +1,264 @@
+#include "isobin/expression/functions.hpp"
+
+#include "isobin/expression/parser.hpp"
+#include "isobin/model/error.hpp"
+#include "isobin/model/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace isobin::expression {
+namespace {
+
+/// One use of a function.
+struct Call {
+    Graph& graph;
+    const std::string& name;
+    std::span<const Value> arguments;
+    bool flat;
+
+    void expect_arguments(std::size_t count) const {
+        if (arguments.size() != count) {
+            throw JobError(fmt::format("{} takes {} argument{}, not {}", name, count, count == 1 ? "" : "s",
+                                       arguments.size()));
+        }
+    }
+
+    [[nodiscard]] Value padded(std::size_t argument) const {
+        Value vector = arguments[argument];
+        if (flat && vector.size() == 2) {
+            vector.push_back(graph.constant(0));
+        }
+        return vector;
+    }
+
+    [[nodiscard]] Value spatial(std::size_t argument) const {
+        Value vector = padded(argument);
+        if (vector.size() != 3) {
+            throw JobError(fmt::format("{} needs a vector of 3 components, not {}; [u, v, w] makes one", name,
+                                       vector.size()));
+        }
+        return vector;
+    }
+
+    [[noreturn]] void refuse_sizes(std::size_t one, std::size_t other) const {
+        throw JobError(fmt::format("'{}' cannot combine values of {} and {} components", name, one, other));
+    }
+};
+
+/// Whole exponents and square roots avoid pow(), which devices round differently.
+NodeId power(Graph& graph, NodeId base, NodeId exponent) {
+    const double value = graph[exponent].value;
+    const double magnitude = std::abs(value);
+    const bool is_whole = magnitude == std::floor(magnitude) && magnitude < 0x1p63;
+    if (graph[exponent].op != Op::constant || !(is_whole || magnitude == 0.5)) {
+        return graph.apply(Op::pow, base, exponent);
+    }
+    if (magnitude == 0) {
+        return graph.constant(1);
+    }
+    NodeId result = is_whole ? base : graph.apply(Op::sqrt, base);
+    const auto whole = static_cast<std::uint64_t>(magnitude);
+    for (int bit = std::ilogb(magnitude) - 1; bit >= 0; --bit) {
+        result = graph.apply(Op::multiply, result, result);
+        if ((whole >> bit & 1U) != 0) {
+            result = graph.apply(Op::multiply, result, base);
+        }
+    }
+    return value < 0 ? graph.apply(Op::divide, graph.constant(1), result) : result;
+}
+
+/// A scalar goes with every component of a vector.
+Value by_component(const Call& call, Op op, std::span<const Value> arguments) {
+    std::size_t size = 1;
+    for (const Value& argument : arguments) {
+        if (size > 1 && argument.size() > 1 && argument.size() != size) {
+            call.refuse_sizes(size, argument.size());
+        }
+        size = std::max(size, argument.size());
+    }
+    Value result;
+    for (std::size_t k = 0; k < size; ++k) {
+        std::array<NodeId, 3> ids{};
+        std::ranges::transform(arguments, ids.begin(),
+                               [&](const Value& v) { return v[v.size() > 1 ? k : 0]; });
+        result.push_back(op == Op::pow ? power(call.graph, ids[0], ids[1])
+                                       : call.graph.apply(op, ids[0], ids[1], ids[2]));
+    }
+    return result;
+}
+
+template <Op Operation>
+Value simple(const Call& call) {
+    call.expect_arguments(static_cast<std::size_t>(argument_count(Operation)));
+    return by_component(call, Operation, call.arguments);
+}
+
+template <Op Operation>
+Value reversed(const Call& call) {
+    return by_component(call, Operation, std::array{call.arguments[1], call.arguments[0]});
+}
+
+template <Op Operation>
+Value extreme(const Call& call) {
+    if (call.arguments.size() < 2) {
+        throw JobError(fmt::format("{} takes 2 or more arguments", call.name));
+    }
+    Value result = call.arguments[0];
+    for (const Value& argument : call.arguments.subspan(1)) {
+        result = by_component(call, Operation, std::array{result, argument});
+    }
+    return result;
+}
+
+NodeId inner_product(Graph& graph, const Value& a, const Value& b) {
+    NodeId sum = graph.apply(Op::multiply, a[0], b[0]);
+    for (std::size_t k = 1; k < a.size(); ++k) {
+        sum = graph.apply(Op::add, sum, graph.apply(Op::multiply, a[k], b[k]));
+    }
+    return sum;
+}
+
+Value magnitude(const Call& call) {
+    call.expect_arguments(1);
+    const Value& v = call.arguments[0];
+    return {v.size() == 1 ? call.graph.apply(Op::abs, v[0])
+                          : call.graph.apply(Op::sqrt, inner_product(call.graph, v, v))};
+}
+
+Value dot(const Call& call) {
+    call.expect_arguments(2);
+    const Value a = call.padded(0);
+    const Value b = call.padded(1);
+    if (a.size() != b.size()) {
+        call.refuse_sizes(call.arguments[0].size(), call.arguments[1].size());
+    }
+    return {inner_product(call.graph, a, b)};
+}
+
+/// The pattern of a cross product: term(j, k) - term(k, j) for each axis and the two that follow it.
+template <typename Product>
+Value antisymmetric(Graph& graph, const Product& term) {
+    Value result;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        const NodeId forward = term((axis + 1) % 3, (axis + 2) % 3);
+        const NodeId backward = term((axis + 2) % 3, (axis + 1) % 3);
+        result.push_back(graph.apply(Op::subtract, forward, backward));
+    }
+    return result;
+}
+
+Value cross(const Call& call) {
+    call.expect_arguments(2);
+    const Value a = call.spatial(0);
+    const Value b = call.spatial(1);
+    return antisymmetric(
+        call.graph, [&](std::size_t j, std::size_t k) { return call.graph.apply(Op::multiply, a[j], b[k]); });
+}
+
+/// The argument of div or curl, some of whose components may be constants.
+Value differentiable_vector(const Call& call) {
+    call.expect_arguments(1);
+    Value vector = call.spatial(0);
+    const bool varies = std::ranges::any_of(vector, [&](NodeId id) { return call.graph[id].varies; });
+    for (const NodeId id : vector) {
+        if (!varies || call.graph[id].op != Op::constant) {
+            check_differentiable(call.graph[id], call.name);
+        }
+    }
+    return vector;
+}
+
+NodeId slope(Graph& graph, NodeId of, std::size_t axis) {
+    return graph[of].op == Op::constant ? graph.constant(0) : graph.derivative(of, axis);
+}
+
+Value gradient(const Call& call) {
+    call.expect_arguments(1);
+    const Value& v = call.arguments[0];
+    if (v.size() != 1) {
+        throw JobError("grad takes a scalar; choose a component, as in grad(V[0])");
+    }
+    check_differentiable(call.graph[v[0]], call.name);
+    return {slope(call.graph, v[0], 0), slope(call.graph, v[0], 1), slope(call.graph, v[0], 2)};
+}
+
+Value divergence(const Call& call) {
+    const Value v = differentiable_vector(call);
+    NodeId sum = slope(call.graph, v[0], 0);
+    for (std::size_t axis = 1; axis < 3; ++axis) {
+        sum = call.graph.apply(Op::add, sum, slope(call.graph, v[axis], axis));
+    }
+    return {sum};
+}
+
+Value curl(const Call& call) {
+    const Value v = differentiable_vector(call);
+    return antisymmetric(call.graph,
+                         [&](std::size_t j, std::size_t k) { return slope(call.graph, v[k], j); });
+}
+
+struct Function {
+    std::string_view name;
+    Value (*build)(const Call&);
+};
+
+// clang-format off
+constexpr auto functions = std::to_array<Function>({
+    {"+", simple<Op::add>}, {"-", simple<Op::subtract>}, {"*", simple<Op::multiply>}, {"/", simple<Op::divide>},
+    {"^", simple<Op::pow>}, {"unary -", simple<Op::negate>},
+    {"<", simple<Op::less>}, {"<=", simple<Op::less_equal>}, {"==", simple<Op::equal>},
+    {">", reversed<Op::less>}, {">=", reversed<Op::less_equal>}, {"!=", simple<Op::not_equal>},
+    {"&&", simple<Op::logical_and>}, {"||", simple<Op::logical_or>}, {"!", simple<Op::logical_not>},
+    {"if", simple<Op::choose>}, {"abs", simple<Op::abs>}, {"min", extreme<Op::min>}, {"max", extreme<Op::max>},
+    {"floor", simple<Op::floor>}, {"ceil", simple<Op::ceil>}, {"round", simple<Op::round>},
+    {"sqrt", simple<Op::sqrt>}, {"cbrt", simple<Op::cbrt>}, {"pow", simple<Op::pow>}, {"exp", simple<Op::exp>},
+    {"log", simple<Op::log>}, {"log2", simple<Op::log2>}, {"log10", simple<Op::log10>},
+    {"sin", simple<Op::sin>}, {"cos", simple<Op::cos>}, {"tan", simple<Op::tan>},
+    {"asin", simple<Op::asin>}, {"acos", simple<Op::acos>}, {"atan", simple<Op::atan>},
+    {"atan2", simple<Op::atan2>}, {"sinh", simple<Op::sinh>}, {"cosh", simple<Op::cosh>},
+    {"tanh", simple<Op::tanh>},
+    {"mag", magnitude}, {"dot", dot}, {"cross", cross}, {"grad", gradient}, {"div", divergence}, {"curl", curl}});
+// clang-format on
+
+[[noreturn]] void refuse_unknown(const std::string& name) {
+    std::vector<std::string> names;
+    for (const Function& function : functions) {
+        if (is_plain_name(function.name)) {
+            names.emplace_back(function.name);
+        }
+    }
+    names.emplace_back("attr");
+    const auto nearest = nearest_name(name, names);
+    throw JobError(fmt::format("unknown function '{}'; {}", name,
+                               nearest ? fmt::format("did you mean '{}'?", *nearest)
+                                       : "the functions are " + list_names(names)));
+}
+
+} // namespace
+
+Value call_function(Graph& graph, const std::string& name, std::span<const Value> arguments, bool flat) {
+    const auto function = std::ranges::find(functions, name, &Function::name);
+    if (function == functions.end()) {
+        refuse_unknown(name);
+    }
+    return function->build({graph, name, arguments, flat});
+}
+
+void check_differentiable(const Node& node, const std::string& user) {
+    if (node.has_derivative) {
+        throw JobError(fmt::format("{} cannot take a derivative, which is constant on each piece of a cell; "
+                                   "store the first derivative in the file as a point field",
+                                   user));
+    }
+    if (!node.varies) {
+        throw JobError(fmt::format("{} needs point values, given at the corners of cells; cell values, "
+                                   "particles and constants have no gradient",
+                                   user));
+    }
+}
+
+} // namespace isobin::expression

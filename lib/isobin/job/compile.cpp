@@ -1,0 +1,218 @@
+#include "isobin/job/compile.hpp"
+
+#include "isobin/expression/translator.hpp"
+#include "isobin/model/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace isobin {
+namespace {
+
+using expression::Input;
+using expression::NodeId;
+using expression::Op;
+
+/// Empty if any factor is unknown.
+std::string units_product(const std::vector<std::string>& factors) {
+    std::string product;
+    for (const std::string& factor : factors) {
+        if (factor.empty()) {
+            return "";
+        }
+        product += fmt::format("{}({})", product.empty() ? "" : " ", factor);
+    }
+    return product;
+}
+
+/// In the manner of UDUNITS: "m3", "(10 kpc)^3".
+std::string units_power(const std::string& units, int exponent) {
+    if (units.empty()) {
+        return "";
+    }
+    const bool is_word = std::ranges::all_of(units, [](unsigned char c) { return std::isalpha(c) != 0; });
+    return is_word ? fmt::format("{}{}", units, exponent) : fmt::format("({})^{}", units, exponent);
+}
+
+class Compiler {
+public:
+    Compiler(const Job& job, const HistogramOptions& options, const Snapshot& snapshot)
+        : job_(job), options_(options), snapshot_(snapshot), block_(snapshot.blocks.at(0)),
+          counts_(expression::has_particles(snapshot)),
+          file_(job.source.empty() ? "" : job.source.string() + ": "),
+          translator_(formula_, snapshot, job.fields, file_ + "fields.") {}
+
+    CompiledHistogram run() && {
+        add_measure();
+        for (std::size_t index = 0; index < options_.axes.size(); ++index) {
+            add_axis(options_.axes[index], index == 0 ? "" : "y.");
+        }
+        if (options_.kappa) {
+            add_kappa(*options_.kappa);
+        }
+        for (const WeightOptions& weight : options_.weights) {
+            add_weight(weight);
+        }
+        for (const MeanOptions& mean : options_.means) {
+            add_mean(mean);
+        }
+        if (!options_.where.empty()) {
+            translator_.set_condition({owner("where"), options_.where});
+        }
+        return std::move(result_);
+    }
+
+private:
+    [[nodiscard]] std::string owner(const std::string& key) const {
+        return job_.histograms.size() > 1 ? fmt::format("{}histogram '{}', {}", file_, options_.name, key)
+                                          : file_ + key;
+    }
+
+    /// Null unless the node is a value as the input gives it.
+    [[nodiscard]] const Input* input_of(NodeId id) const {
+        const expression::Node& node = formula_.graph[id];
+        return node.op == Op::input ? &formula_.graph.inputs()[node.index] : nullptr;
+    }
+
+    [[nodiscard]] std::string volume_units() const {
+        return snapshot_.volume_units.empty()
+                   ? units_power(snapshot_.length_units, block_.is_two_dimensional() ? 2 : 3)
+                   : snapshot_.volume_units;
+    }
+
+    [[nodiscard]] std::string units_of(NodeId id) const {
+        const Input* input = input_of(id);
+        switch (input != nullptr ? input->kind : Input::Kind::attribute) {
+        case Input::Kind::field:
+            return block_.fields.at(input->name).units;
+        case Input::Kind::coordinate:
+        case Input::Kind::centre: {
+            const auto* particles = std::get_if<Particles>(&block_.geometry);
+            return particles != nullptr && !particles->positions.units.empty() ? particles->positions.units
+                                                                               : snapshot_.length_units;
+        }
+        case Input::Kind::cell_volume:
+            return volume_units();
+        case Input::Kind::time:
+            return snapshot_.time_units;
+        default:
+            return "";
+        }
+    }
+
+    [[nodiscard]] std::string label_of(NodeId id, const std::string& text) const {
+        const Input* input = input_of(id);
+        if (input == nullptr || input->kind != Input::Kind::field) {
+            return text;
+        }
+        const Field& field = block_.fields.at(input->name);
+        if (field.label.empty()) {
+            return text;
+        }
+        return field.component_count() == 1 ? field.label : fmt::format("{}[{}]", field.label, input->index);
+    }
+
+    void add_measure() {
+        if (!job_.input.cell_volume.empty()) {
+            translator_.set_cell_volume({file_ + "input.cell_volume", job_.input.cell_volume});
+        }
+        if (counts_) {
+            result_.series.push_back({"count", "count", ""});
+        } else {
+            result_.series.push_back(
+                {"volume", block_.is_two_dimensional() ? "area" : "volume",
+                 formula_.cell_volume ? units_of(*formula_.cell_volume) : volume_units()});
+        }
+    }
+
+    void add_axis(const AxisOptions& axis, const std::string& prefix) {
+        if (axis.scale == Scale::quantile && !counts_) {
+            throw JobError(
+                fmt::format("{}: quantile bins are for particles, and these are cells; use linear or "
+                            "log, and read quantiles from the cumulative volume",
+                            owner(prefix + "scale")));
+        }
+        const NodeId id = translator_.scalar({owner(prefix + "field"), axis.field});
+        formula_.axes.push_back(id);
+        result_.titles.push_back(
+            {axis.label.value_or(label_of(id, axis.field)), axis.units.value_or(units_of(id))});
+    }
+
+    void add_kappa(const std::array<std::string, 2>& fields) {
+        const NodeId f = translator_.point_value({owner("kappa[0]"), fields[0]}, "kappa");
+        const NodeId g = translator_.point_value({owner("kappa[1]"), fields[1]}, "kappa");
+        formula_.kappa = {f, g};
+        std::vector<std::string> factors{units_of(f), units_of(g), units_power(snapshot_.length_units, -2)};
+        result_.means.push_back({"kappa", units_product(factors), 1, 0});
+        factors.push_back(result_.series[0].units);
+        result_.series.push_back({"kappa", "kappa", units_product(factors)});
+    }
+
+    /// Returns the index of the new series.
+    int add_series(NodeId weight, const std::string& name, bool hidden) {
+        const std::string units =
+            counts_ ? units_of(weight) : units_product({units_of(weight), result_.series[0].units});
+        formula_.weights.push_back(weight);
+        result_.series.push_back({name, name, units, hidden});
+        return static_cast<int>(result_.series.size()) - 1;
+    }
+
+    void add_weight(const WeightOptions& weight) {
+        if (weight.name == "volume" && !counts_) {
+            throw JobError(
+                fmt::format("{}: cells always have a series 'volume'; give the weight another name",
+                            owner("weights.volume")));
+        }
+        add_series(translator_.scalar({owner("weights." + weight.name), weight.expression}), weight.name,
+                   false);
+    }
+
+    void add_mean(const MeanOptions& mean) {
+        const int first_weight = formula_.kappa ? 2 : 1;
+        NodeId summed = translator_.scalar({owner("means." + mean.name), mean.of});
+        Mean ratio{mean.name, units_of(summed)};
+        if (!mean.weight.empty()) {
+            const auto index = std::ranges::find(options_.weights, mean.weight, &WeightOptions::name) -
+                               options_.weights.begin();
+            if (index == std::ssize(options_.weights)) {
+                throw JobError(
+                    fmt::format("{}: there is no weight '{}'", owner("means." + mean.name), mean.weight));
+            }
+            summed = formula_.graph.apply(Op::multiply, summed, formula_.weights[index]);
+            ratio.denominator = first_weight + static_cast<int>(index);
+        }
+        const auto same = std::ranges::find(formula_.weights, summed);
+        ratio.numerator = same != formula_.weights.end()
+                              ? first_weight + static_cast<int>(same - formula_.weights.begin())
+                              : add_series(summed, unused_name(mean.name + "_numerator"), true);
+        result_.means.push_back(ratio);
+    }
+
+    [[nodiscard]] std::string unused_name(std::string name) const {
+        while (std::ranges::count(result_.series, name, &Series::name) > 0) {
+            name += '_';
+        }
+        return name;
+    }
+
+    const Job& job_;
+    const HistogramOptions& options_;
+    const Snapshot& snapshot_;
+    const Block& block_;
+    bool counts_;
+    std::string file_; ///< The start of every message.
+    CompiledHistogram result_;
+    expression::Formula& formula_ = result_.formula;
+    expression::Translator translator_;
+};
+
+} // namespace
+
+CompiledHistogram compile_histogram(const Job& job, const HistogramOptions& histogram,
+                                    const Snapshot& snapshot) {
+    return Compiler(job, histogram, snapshot).run();
+}
+
+} // namespace isobin

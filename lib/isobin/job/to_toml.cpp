@@ -1,0 +1,188 @@
+#include "isobin/job/job_file.hpp"
+#include "isobin/job/keys.hpp"
+#include "isobin/job/toml.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace isobin {
+namespace {
+
+std::string value_text(const std::string& text) {
+    return job::toml_string(text);
+}
+
+std::string value_text(std::int64_t integer) {
+    return std::to_string(integer);
+}
+
+/// The shortest text that reads back as the same number.
+std::string value_text(double number) {
+    return fmt::format("{}", number);
+}
+
+template <typename List>
+std::string list_text(const List& list) {
+    std::string items;
+    for (const auto& item : list) {
+        items += (items.empty() ? "" : ", ") + value_text(item);
+    }
+    return "[" + items + "]";
+}
+
+std::string key_text(const std::string& name) {
+    const bool is_bare = std::ranges::all_of(name, [](char c) {
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+    });
+    return is_bare ? name : job::toml_string(name);
+}
+
+std::string memory_text(std::uint64_t bytes) {
+    constexpr std::array units{"B", "KiB", "MiB", "GiB"};
+    std::size_t unit = 0;
+    for (; unit + 1 < units.size() && bytes % 1024 == 0; ++unit) {
+        bytes /= 1024;
+    }
+    return fmt::format("{}{}", bytes, units.at(unit));
+}
+
+/// Lines of TOML. Empty text and lists, and absent values, are left out.
+class Lines {
+public:
+    void header(const std::string& title) { text_ += (text_.empty() ? "" : "\n") + title + "\n"; }
+
+    template <typename Value>
+    void value(const std::string& key, const Value& given) {
+        text_ += key + " = " + value_text(given) + "\n";
+    }
+
+    template <typename Value>
+    void value(const std::string& key, const std::optional<Value>& given) {
+        if (given) {
+            value(key, *given);
+        }
+    }
+
+    void text(const std::string& key, const std::string& given) {
+        if (!given.empty()) {
+            value(key, given);
+        }
+    }
+
+    template <typename List>
+    void list(const std::string& key, const List& given) {
+        if (!given.empty()) {
+            text_ += key + " = " + list_text(given) + "\n";
+        }
+    }
+
+    template <typename Enum>
+    void word(const std::string& key, const std::vector<std::string>& words, Enum given) {
+        value(key, words.at(static_cast<std::size_t>(given)));
+    }
+
+    [[nodiscard]] const std::string& all() const { return text_; }
+
+private:
+    std::string text_;
+};
+
+void write_plain(Lines& lines, const PlainOptions& plain) {
+    if (plain.mesh) {
+        lines.word("mesh", job::mesh_words, *plain.mesh);
+    }
+    lines.text("vertices", plain.vertices);
+    lines.text("connectivity", plain.connectivity);
+    lines.value("index_base", std::int64_t{plain.index_base});
+    lines.word("corner_order", job::corner_order_words, plain.corner_order);
+    lines.list("spacing", plain.spacing);
+    lines.list("origin", plain.origin);
+    lines.list("coordinates", plain.coordinates);
+    lines.text("axis_order", plain.axis_order);
+    if (plain.centering) {
+        lines.word("centering", job::centering_words, *plain.centering);
+    }
+}
+
+void write_input(Lines& lines, const InputOptions& input) {
+    lines.header("[input]");
+    lines.list("files", input.files);
+    lines.list("series", input.series);
+    if (input.all_steps) {
+        lines.text("steps", "all");
+    } else if (!input.steps.empty()) {
+        lines.list("steps", input.steps);
+    } else {
+        lines.value("step", input.step);
+    }
+    lines.text("combine", input.sum_steps ? "sum" : "");
+    lines.text("group", input.group);
+    lines.text("cell_volume", input.cell_volume);
+    write_plain(lines, input.plain);
+}
+
+void write_axis(Lines& lines, const AxisOptions& axis, const std::string& prefix) {
+    lines.value(prefix + "field", axis.field);
+    lines.value(prefix + "label", axis.label);
+    lines.value(prefix + "units", axis.units);
+    if (!axis.width && axis.edges.empty() && axis.edges_from.empty()) {
+        lines.value(prefix + "bins", static_cast<std::int64_t>(axis.bins));
+    }
+    if (axis.range) {
+        lines.list(prefix + "range", *axis.range);
+    }
+    lines.word(prefix + "scale", job::scale_words, axis.scale);
+    lines.value(prefix + "width", axis.width);
+    lines.value(prefix + "start", axis.start);
+    lines.list(prefix + "edges", axis.edges);
+    lines.text(prefix + "edges_from", axis.edges_from.string());
+}
+
+void write_histogram(Lines& lines, const HistogramOptions& histogram) {
+    lines.header("[[histogram]]");
+    lines.value("name", histogram.name);
+    lines.text("group", histogram.group);
+    for (std::size_t index = 0; index < histogram.axes.size(); ++index) {
+        write_axis(lines, histogram.axes[index], index == 0 ? "" : "y.");
+    }
+    if (histogram.kappa) {
+        lines.list("kappa", *histogram.kappa);
+    }
+    for (const WeightOptions& weight : histogram.weights) {
+        lines.value("weights." + key_text(weight.name), weight.expression);
+    }
+    for (const MeanOptions& mean : histogram.means) {
+        const std::string key = "means." + key_text(mean.name);
+        lines.value(mean.weight.empty() ? key : key + ".of", mean.of);
+        lines.text(key + ".weight", mean.weight);
+    }
+    lines.text("where", histogram.where);
+}
+
+} // namespace
+
+std::string to_toml(const Job& job) {
+    Lines lines;
+    write_input(lines, job.input);
+    if (!job.fields.empty()) {
+        lines.header("[fields]");
+    }
+    for (const auto& [name, text] : job.fields) {
+        lines.value(key_text(name), text);
+    }
+    for (const HistogramOptions& histogram : job.histograms) {
+        write_histogram(lines, histogram);
+    }
+    lines.header("[output]");
+    lines.text("file", job.output.file.string());
+    lines.text("plot", job.output.plot.string());
+    lines.header("[run]");
+    lines.value("device", job.run.device);
+    lines.value("memory", memory_text(job.run.memory_bytes));
+    lines.word("precision", job::precision_words, job.run.precision);
+    lines.value("checkpoint_seconds", job.run.checkpoint_seconds);
+    return lines.all();
+}
+
+} // namespace isobin
