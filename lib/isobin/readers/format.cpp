@@ -1,6 +1,8 @@
 #include "isobin/readers/format.hpp"
 
 #include "isobin/model/error.hpp"
+#include "isobin/readers/plain/reader.hpp"
+#include "isobin/readers/plain/survey.hpp"
 
 namespace isobin::readers {
 namespace {
@@ -27,15 +29,24 @@ ReaderPtr open_other_format([[maybe_unused]] const std::filesystem::path& file) 
 
 } // namespace
 
-ReaderPtr open_reader(const std::filesystem::path& file, const PlainOptions& /*plain*/) {
-    if (ReaderPtr reader = hdf5::is_hdf5(file) ? nullptr : open_other_format(file)) {
-        return reader;
+ReaderPtr open_reader(const std::filesystem::path& file, const PlainOptions& plain) {
+    if (plain.mesh) {
+        return open_plain(hdf5::open_file(file), plain);
     }
-    const hdf5::Group root = hdf5::open_file(file);
-    if (ReaderPtr reader = open_hdf5_format(root)) {
-        return reader;
+    ReaderPtr reader = hdf5::is_hdf5(file) ? nullptr : open_other_format(file);
+    if (!reader) {
+        const hdf5::Group root = hdf5::open_file(file);
+        reader = open_hdf5_format(root);
+        if (!reader) {
+            return open_plain(root, plain);
+        }
     }
-    throw InputError(file.string() + " is in no known format");
+    if (const std::vector<std::string> keys = plain::to_toml(plain); !keys.empty()) {
+        throw JobError(file.string() + " is " + reader->format() + ", which gives its own mesh, so " +
+                       keys.front() +
+                       " does not apply; remove it, or set `mesh` to read the file as plain HDF5");
+    }
+    return reader;
 }
 
 } // namespace isobin::readers

@@ -1,0 +1,184 @@
+#include "isobin/readers/input.hpp"
+
+#include "isobin/model/error.hpp"
+#include "isobin/readers/patterns.hpp"
+#include "isobin/readers/pieces.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+#include <set>
+
+namespace isobin::readers {
+namespace {
+
+/// A file to open, which stands for all pieces of its snapshot.
+struct Source {
+    std::filesystem::path file;
+    std::size_t step_count = 1;
+};
+
+/// Files whose blocks are summed.
+using DataSet = std::vector<Source>;
+
+struct Step {
+    std::size_t data_set = 0;
+    std::size_t index = 0; ///< In its files.
+};
+
+/// Tells files apart however they are named or linked.
+class FileSet {
+public:
+    /// False if the file was there already.
+    bool insert(const std::filesystem::path& file) {
+        struct stat status {};
+        return stat(file.c_str(), &status) != 0 || seen_.emplace(status.st_dev, status.st_ino).second;
+    }
+
+private:
+    std::set<std::pair<dev_t, ino_t>> seen_;
+};
+
+std::size_t resolve_step(std::int64_t step, const Source& source) {
+    const auto count = static_cast<std::int64_t>(source.step_count);
+    if (step < -count || step >= count) {
+        throw InputError(fmt::format("{} has no step {}; {}", source.file.string(), step,
+                                     count == 1 ? "its only step is 0"
+                                                : fmt::format("choose one from 0 to {}", count - 1)));
+    }
+    return step < 0 ? step + count : step;
+}
+
+std::vector<std::size_t> select_steps(const InputOptions& options, const DataSet& data_set) {
+    const Source& first = data_set.front();
+    for (const Source& source : data_set) {
+        if (source.step_count != first.step_count) {
+            throw InputError(fmt::format("{} has {} steps but {} has {}, so they are not pieces of one data "
+                                         "set; use `series` (--series) to read them one after another",
+                                         first.file.string(), first.step_count, source.file.string(),
+                                         source.step_count));
+        }
+    }
+    std::vector<std::size_t> steps;
+    if (options.all_steps) {
+        steps.resize(first.step_count);
+        std::iota(steps.begin(), steps.end(), 0);
+        return steps;
+    }
+    std::set<std::size_t> seen;
+    for (const std::int64_t step : options.steps.empty() ? std::vector{options.step} : options.steps) {
+        steps.push_back(resolve_step(step, first));
+        if (!seen.insert(steps.back()).second) {
+            throw JobError(fmt::format("`steps` names step {} of {} twice; list each step once", steps.back(),
+                                       first.file.string()));
+        }
+    }
+    return steps;
+}
+
+} // namespace
+
+struct Input::State {
+    InputOptions options;
+    std::vector<DataSet> data_sets;
+    std::vector<Step> steps;
+
+    /// The last reader is kept, since it may have parsed or scanned much that the next step needs too.
+    std::mutex mutex;
+    std::filesystem::path open_file;
+    ReaderPtr open;
+
+    const Reader& reader_of(const std::filesystem::path& file) {
+        if (!open || file != open_file) {
+            open = open_reader(file, options.plain);
+            open_file = file;
+        }
+        return *open;
+    }
+
+    /// One source for each snapshot among the files that the patterns match.
+    DataSet find_sources(const std::vector<std::string>& patterns) {
+        DataSet sources;
+        FileSet seen;
+        for (const std::string& pattern : patterns) {
+            for (const std::filesystem::path& file : expand_pattern(pattern)) {
+                if (!seen.insert(file)) {
+                    continue;
+                }
+                const Reader& reader = reader_of(file);
+                sources.push_back({file, reader.step_count()});
+                for (const std::filesystem::path& piece : reader.pieces()) {
+                    seen.insert(piece);
+                }
+            }
+        }
+        return sources;
+    }
+
+    void find_data_sets() {
+        if (options.series.size() == 1) {
+            for (const Source& source : find_sources(options.series)) {
+                data_sets.push_back({source});
+            }
+        } else if (!options.series.empty()) {
+            for (const std::string& pattern : options.series) {
+                data_sets.push_back(find_sources({pattern}));
+            }
+        } else if (!options.files.empty()) {
+            data_sets.push_back(find_sources(options.files));
+        } else {
+            throw JobError("the job has no input; give `files` or `series` under [input]");
+        }
+    }
+};
+
+Input::Input(const InputOptions& options) : state_(std::make_unique<State>()) {
+    state_->options = options;
+    state_->find_data_sets();
+    for (std::size_t data_set = 0; data_set < state_->data_sets.size(); ++data_set) {
+        for (const std::size_t index : select_steps(options, state_->data_sets[data_set])) {
+            state_->steps.push_back({data_set, index});
+        }
+    }
+}
+
+Input::Input(Input&&) noexcept = default;
+Input& Input::operator=(Input&&) noexcept = default;
+Input::~Input() = default;
+
+std::size_t Input::step_count() const {
+    return state_->steps.size();
+}
+
+std::int64_t Input::step_label(std::size_t index) const {
+    return static_cast<std::int64_t>(state_->options.series.empty() ? state_->steps.at(index).index : index);
+}
+
+Snapshot Input::snapshot(std::size_t index, const Request& request) const {
+    const std::lock_guard lock(state_->mutex);
+    const Step& step = state_->steps.at(index);
+    const DataSet& sources = state_->data_sets[step.data_set];
+    Request effective = request;
+    if (effective.group.empty()) {
+        effective.group = state_->options.group;
+    }
+    const auto read = [&](const Source& source) {
+        return read_piece(state_->reader_of(source.file), source.file, step.index, effective);
+    };
+    Snapshot whole = read(sources.front());
+    for (std::size_t piece = 1; piece < sources.size(); ++piece) {
+        add_piece(whole, read(sources[piece]));
+    }
+    if (sources.size() > 1) {
+        whole.description += fmt::format(" in the first of {} pieces", sources.size());
+    }
+    if (const std::size_t count = sources.front().step_count; count > 1) {
+        whole.description += fmt::format(", step {} of 0 to {}", step.index, count - 1);
+    }
+    return whole;
+}
+
+} // namespace isobin::readers

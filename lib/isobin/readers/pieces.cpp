@@ -1,0 +1,140 @@
+#include "isobin/readers/pieces.hpp"
+
+#include "isobin/model/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace isobin::readers {
+namespace {
+
+/// Counts and offsets of elements are added without further checks.
+constexpr std::uint64_t max_block_elements = std::uint64_t{1} << 48;
+
+double read_attribute(const hdf5::Group& root, const std::string& path) {
+    const std::size_t name_start = path.rfind('/') + 1;
+    const std::string owner = path.substr(0, name_start);
+    const auto object = root.find_object(owner);
+    if (!object) {
+        throw InputError(fmt::format("{} has no group or dataset '{}' to take the attribute '{}' from; "
+                                     "`h5dump -A` lists the attributes",
+                                     root.where(), owner, path.substr(name_start)));
+    }
+    return object->attribute(path.substr(name_start)).number();
+}
+
+void add_attributes(Snapshot& snapshot, const Request& request) {
+    std::optional<hdf5::Group> root;
+    for (const std::string& path : request.attributes) {
+        if (snapshot.attributes.contains(path)) {
+            continue;
+        }
+        if (!root) {
+            const auto file = std::ranges::find_if(snapshot.files, hdf5::is_hdf5);
+            root = hdf5::open_file(file != snapshot.files.end() ? *file : snapshot.files.front());
+        }
+        snapshot.attributes[path] = read_attribute(*root, path);
+    }
+}
+
+void add_files(Snapshot& snapshot, std::vector<std::filesystem::path> files) {
+    files.insert(files.end(), snapshot.files.begin(), snapshot.files.end());
+    std::set<std::filesystem::path> seen;
+    std::erase_if(files, [&](const std::filesystem::path& file) { return !seen.insert(file).second; });
+    snapshot.files = std::move(files);
+}
+
+void check_size(const Block& block) {
+    const Extent shape = block.point_shape();
+    const hdf5::Shape sizes(shape.begin(), shape.end());
+    if (std::max(hdf5::element_count(sizes), block.element_count()) > max_block_elements) {
+        throw InputError(fmt::format(
+            "{} declares a mesh of more than 2^48 points or cells; the file is damaged", block.source));
+    }
+}
+
+std::string describe_elements(const Block& block) {
+    if (std::holds_alternative<Particles>(block.geometry)) {
+        return "particles";
+    }
+    return block.is_two_dimensional() ? "2D cells" : "3D cells";
+}
+
+std::string describe_field(const Block& block, const std::string& name) {
+    const auto found = block.fields.find(name);
+    if (found == block.fields.end()) {
+        return fmt::format("no field '{}'", name);
+    }
+    const Field& field = found->second;
+    const std::size_t components = field.component_count();
+    return fmt::format("'{}' as {} values{}{}", name, field.centering == Centering::point ? "point" : "cell",
+                       components == 1 ? "" : fmt::format(" of {} components", components),
+                       field.units.empty() ? "" : " in " + field.units);
+}
+
+} // namespace
+
+Snapshot read_piece(const Reader& reader, const std::filesystem::path& file, std::size_t step,
+                    const Request& request) {
+    Snapshot snapshot = reader.snapshot(step, request);
+    for (const Block& block : snapshot.blocks) {
+        check_size(block);
+        block.check_shapes();
+    }
+    std::vector<std::filesystem::path> pieces = reader.pieces();
+    add_files(snapshot, pieces.empty() ? std::vector{file} : std::move(pieces));
+    if (!snapshot.time) {
+        snapshot.time = reader.time(step);
+    }
+    if (snapshot.time_units.empty()) {
+        snapshot.time_units = reader.time_units();
+    }
+    add_attributes(snapshot, request);
+    return snapshot;
+}
+
+void add_piece(Snapshot& whole, Snapshot piece) {
+    const auto require_equal = [&](const std::string& ours, const std::string& theirs, const char* remedy) {
+        if (ours != theirs) {
+            throw InputError(fmt::format(
+                "{} has {} but {} has {}, so they are not pieces of one data set; {}",
+                whole.files.front().string(), ours, piece.files.front().string(), theirs, remedy));
+        }
+    };
+    if (whole.time && piece.time) {
+        require_equal(fmt::format("the time {}", *whole.time + 0.0),
+                      fmt::format("the time {}", *piece.time + 0.0),
+                      "use `series` (--series) for a step from each file");
+    }
+    const Block& first = whole.blocks.at(0);
+    const Block& other = piece.blocks.at(0);
+    constexpr const char* narrow = "name only files that belong together";
+    for (const Block* block : {&first, &other}) {
+        for (const auto& entry : block->fields) {
+            require_equal(describe_field(first, entry.first), describe_field(other, entry.first), narrow);
+        }
+    }
+    require_equal(describe_elements(first), describe_elements(other), narrow);
+    require_equal(fmt::format("volumes in '{}'", whole.volume_units),
+                  fmt::format("volumes in '{}'", piece.volume_units), narrow);
+    for (const auto& [path, value] : whole.attributes) {
+        require_equal(fmt::format("{} = {}", path, value),
+                      fmt::format("{} = {}", path, piece.attributes.at(path)), narrow);
+    }
+
+    if (!whole.time) {
+        whole.time = piece.time;
+    }
+    whole.mesh_key += "\n" + piece.mesh_key;
+    std::ranges::move(piece.blocks, std::back_inserter(whole.blocks));
+    std::ranges::move(piece.files, std::back_inserter(whole.files));
+    for (std::string& notice : piece.notices) {
+        if (std::ranges::find(whole.notices, notice) == whole.notices.end()) {
+            whole.notices.push_back(std::move(notice));
+        }
+    }
+}
+
+} // namespace isobin::readers
