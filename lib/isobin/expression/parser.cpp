@@ -40,9 +40,18 @@ bool is_name_byte(char c) {
            static_cast<unsigned char>(c) >= 0x80;
 }
 
+/// No-break spaces, which come with text copied from a page, become plain ones. Offsets stay the same.
+std::string with_plain_spaces(std::string text) {
+    constexpr std::string_view no_break = "\u00a0";
+    for (auto at = text.find(no_break); at != std::string::npos; at = text.find(no_break, at)) {
+        text.replace(at, no_break.size(), no_break.size(), ' ');
+    }
+    return text;
+}
+
 class Parser {
 public:
-    explicit Parser(const Source& source) : source_(source), text_(source.text) {}
+    explicit Parser(const Source& source) : source_(source), plain_(with_plain_spaces(source.text)) {}
 
     std::vector<Term> run() && {
         if (text_.size() > max_expression_bytes) {
@@ -238,13 +247,14 @@ private:
         if (end == std::string_view::npos || end == at_ + 1) {
             fail(at_, fmt::format("expected a name and a closing {}", next()));
         }
-        std::string inside(text_.substr(at_ + 1, end - at_ - 1));
+        std::string inside(source_.text.substr(at_ + 1, end - at_ - 1));
         advance(inside.size() + 2);
         return inside;
     }
 
     const Source& source_;
-    std::string_view text_;
+    std::string plain_;
+    std::string_view text_ = plain_;
     std::size_t at_ = 0;
     std::size_t depth_ = 0;
     std::vector<Term> terms_;

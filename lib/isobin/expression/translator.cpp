@@ -13,7 +13,8 @@ namespace {
 
 /// Whether text that does not parse was more likely meant as a field's name than as an expression.
 bool resembles_name(const std::string& text) {
-    if (text.empty() || text.size() > max_expression_bytes) {
+    constexpr std::size_t longest_name = 255;
+    if (text.empty() || text.size() > longest_name || text[0] == '-') {
         return false;
     }
     return text[0] == '/' || (text.find_first_of("+*^<>=!&|%()[],`\"") == std::string::npos &&

@@ -11,9 +11,10 @@ namespace isobin::job {
 namespace {
 
 /// What a result holds beside the weights. Only cells have "volume", so that is checked with the input.
-const std::vector<std::string> reserved_names{
-    "x",        "y",       "x_edges",  "y_edges",    "step",      "time",    "count", "kappa", "underflow",
-    "overflow", "invalid", "excluded", "cumulative", "per_width", "per_dex", "pdf",   "mean",  "uhi"};
+const std::vector<std::string> reserved_names{"x",       "y",        "x_edges",    "y_edges",   "step",
+                                              "time",    "count",    "kappa",      "underflow", "overflow",
+                                              "invalid", "excluded", "cumulative", "per_width", "per_dex",
+                                              "pdf",     "mean",     "uhi",        "in_range"};
 
 void check_link_name(const Setting& place, const std::string& name, std::string_view what) {
     constexpr std::size_t longest = 255; // netCDF's limit

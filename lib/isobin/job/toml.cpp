@@ -87,10 +87,13 @@ std::string_view line_of(std::string_view text, std::size_t number) {
     return text.substr(0, text.find_first_of("\r\n"));
 }
 
-/// The line at fault, if it is fit to print.
+/// The line at fault if it is fit to print, or what cannot be seen in it.
 std::string excerpt(std::string_view text, std::size_t number) {
     const std::string_view line = line_of(text, number);
     const bool is_binary = std::ranges::any_of(line, [](unsigned char c) { return c < ' ' && c != '\t'; });
+    if (line.find("\u00a0") != std::string_view::npos) {
+        return "\n  This line has a no-break space; type a plain space in its place.";
+    }
     return is_binary || line.empty() || line.size() > 200 ? "" : fmt::format("\n  {}", line);
 }
 
