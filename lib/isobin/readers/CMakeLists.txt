@@ -3,6 +3,10 @@ isobin_library(readers
         format.cpp input.cpp patterns.cpp pieces.cpp
         plain/catalogue.cpp plain/grid.cpp plain/mesh.cpp plain/reader.cpp plain/survey.cpp
 
-        cell_kind.cpp connectivity.cpp index_stream.cpp xdmf/document.cpp
+        connectivity.cpp mesh/assemble.cpp mesh/cell_kind.cpp mesh/computed_array.cpp mesh/index_stream.cpp
+        mesh/overlap.cpp mesh/part.cpp mesh/shaped_array.cpp
+        vtkhdf/data_set.cpp vtkhdf/grids.cpp vtkhdf/hidden_points.cpp vtkhdf/reader.cpp vtkhdf/unstructured.cpp
+        xdmf/data_item.cpp xdmf/document.cpp xdmf/finite_element.cpp xdmf/mesh.cpp xdmf/reader.cpp
+        xdmf/timeline.cpp xdmf/uniform_grid.cpp
     PUBLIC isobin_model isobin_hdf5
-    PRIVATE fmt::fmt pugixml::pugixml)
+    PRIVATE fmt::fmt pugixml::pugixml Eigen3::Eigen)

@@ -1,8 +1,8 @@
 #include "isobin/readers/connectivity.hpp"
 
 #include "isobin/model/error.hpp"
-#include "isobin/readers/cell_kind.hpp"
-#include "isobin/readers/index_stream.hpp"
+#include "isobin/readers/mesh/cell_kind.hpp"
+#include "isobin/readers/mesh/index_stream.hpp"
 
 #include <fmt/core.h>
 

@@ -3,6 +3,8 @@
 #include "isobin/model/error.hpp"
 #include "isobin/readers/plain/reader.hpp"
 #include "isobin/readers/plain/survey.hpp"
+#include "isobin/readers/vtkhdf/reader.hpp"
+#include "isobin/readers/xdmf/reader.hpp"
 
 namespace isobin::readers {
 namespace {
@@ -11,6 +13,7 @@ namespace {
 ReaderPtr open_hdf5_format(const hdf5::Group& root) {
     const std::vector<ReaderPtr (*)(const hdf5::Group&)> formats{
         // Formats that name themselves.
+        open_vtkhdf,
 
         // Formats known by their contents. NetCDF comes last, since any file may have dimension scales.
     };
@@ -23,8 +26,8 @@ ReaderPtr open_hdf5_format(const hdf5::Group& root) {
 }
 
 /// Formats whose named file is not HDF5.
-ReaderPtr open_other_format([[maybe_unused]] const std::filesystem::path& file) {
-    return nullptr;
+ReaderPtr open_other_format(const std::filesystem::path& file) {
+    return open_xdmf(file);
 }
 
 } // namespace

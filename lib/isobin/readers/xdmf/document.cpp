@@ -18,6 +18,7 @@ struct XmlFile {
     fs::path path;
     fs::path main_path;
     pugi::xml_document xml;
+    std::vector<std::int32_t> line_ends;
     std::map<std::string, std::string> entities;
     /// What each pointer selects in this file. A series repeats one pointer in every step.
     std::map<std::string, std::vector<Element>> selections;
@@ -42,13 +43,19 @@ bool has_name(pugi::xml_node node, std::string_view name) {
     return node.type() == pugi::node_element && same_name(full.substr(full.find(':') + 1), name);
 }
 
-std::string locate(const fs::path& path, std::ptrdiff_t offset) {
+std::string locate(const XmlFile& file, std::ptrdiff_t offset) {
+    const auto earlier = std::ranges::lower_bound(file.line_ends, offset) - file.line_ends.begin();
+    return fmt::format("{}, line {}", file.path.string(), earlier + 1);
+}
+
+std::vector<std::int32_t> find_line_ends(const fs::path& path) {
+    std::vector<std::int32_t> ends;
     std::ifstream in(path, std::ios::binary);
-    std::uint64_t line = 1;
-    for (std::istreambuf_iterator<char> at(in), end; offset > 0 && at != end; ++at, --offset) {
-        line += *at == '\n' ? 1 : 0;
+    for (std::streamsize read = 0; in.ignore(max_document_bytes, '\n').good();) {
+        read += in.gcount();
+        ends.push_back(static_cast<std::int32_t>(read - 1));
     }
-    return fmt::format("{}, line {}", path.string(), line);
+    return ends;
 }
 
 /// pugixml leaves entities that a DOCTYPE declares as they are.
@@ -204,10 +211,14 @@ const fs::path& Element::main_file() const {
     return file_->main_path;
 }
 
-void Element::fail(const std::string& problem) const {
+std::string Element::where() const {
     const std::string name = node_.attribute("Name").value();
-    throw InputError(fmt::format("{}: {}{} {}", locate(file_->path, node_.offset_debug()), node_.name(),
-                                 name.empty() ? "" : " '" + name + "'", problem));
+    return fmt::format("{}: {}{}", locate(*file_, node_.offset_debug()), node_.name(),
+                       name.empty() ? "" : " '" + name + "'");
+}
+
+void Element::fail(const std::string& problem) const {
+    throw InputError(where() + " " + problem);
 }
 
 Document::Document(const fs::path& path) {
@@ -249,12 +260,13 @@ XmlFile& Document::load(const fs::path& path) {
     }
     file = std::make_unique<XmlFile>();
     file->path = path;
+    file->line_ends = find_line_ends(path);
     file->main_path = main_ != nullptr ? main_->path : path;
     const auto result = file->xml.load_file(path.c_str(), pugi::parse_default | pugi::parse_doctype);
     if (!result) {
         throw InputError(fmt::format("{}: bad XML ({}); if the simulation stopped while writing, close the "
                                      "open elements",
-                                     locate(path, result.offset), result.description()));
+                                     locate(*file, result.offset), result.description()));
     }
     for (const pugi::xml_node node : file->xml.children()) {
         if (node.type() == pugi::node_doctype) {

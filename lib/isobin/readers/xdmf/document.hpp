@@ -35,7 +35,9 @@ public:
     [[nodiscard]] const std::filesystem::path& file() const;
     /// The file that the user named, which may have included file().
     [[nodiscard]] const std::filesystem::path& main_file() const;
-    /// Throws InputError with the file, the line and the element before `problem`.
+    /// How messages name it: "run.xdmf, line 12: Grid 'mesh'".
+    [[nodiscard]] std::string where() const;
+    /// Throws InputError with where() before `problem`.
     [[noreturn]] void fail(const std::string& problem) const;
 
     bool operator==(const Element& other) const { return node_ == other.node_; }

@@ -1,4 +1,4 @@
-#include "isobin/readers/cell_kind.hpp"
+#include "isobin/readers/mesh/cell_kind.hpp"
 
 #include "isobin/model/error.hpp"
 

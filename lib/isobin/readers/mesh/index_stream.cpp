@@ -1,4 +1,4 @@
-#include "isobin/readers/index_stream.hpp"
+#include "isobin/readers/mesh/index_stream.hpp"
 
 #include "isobin/model/error.hpp"
 

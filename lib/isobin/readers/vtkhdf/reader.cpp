@@ -1,0 +1,225 @@
+#include "isobin/readers/vtkhdf/reader.hpp"
+
+#include "isobin/model/error.hpp"
+#include "isobin/model/text.hpp"
+#include "isobin/readers/vtkhdf/data_set.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace isobin::readers {
+namespace {
+
+using namespace vtkhdf;
+
+using BlockNames = std::map<std::string, std::set<std::string>>;
+
+constexpr std::int64_t newest_major_version = 2;
+constexpr std::size_t max_assembly_nodes = 1U << 16U;
+constexpr std::size_t max_assembly_depth = 64;
+
+/// Empty for an empty block. Files of version 1.0 may lack the attribute.
+std::string type_of(const hdf5::Group& group) {
+    if (group.has_attribute("Type")) {
+        return group.attribute("Type").text();
+    }
+    if (group.has_attribute("WholeExtent")) {
+        return "ImageData";
+    }
+    return group.has_dataset("Connectivity") ? "UnstructuredGrid" : "";
+}
+
+/// Where a soft link leads, as an absolute path.
+std::string link_target(const hdf5::Group& group, const std::string& name) {
+    std::array<char, 4096> target{};
+    const hdf5::Lock lock;
+    hdf5::check_read(H5Lget_val(group.id(), name.c_str(), target.data(), target.size() - 1, H5P_DEFAULT),
+                     group.where(), "read a link");
+    return (std::filesystem::path(group.path()) / target.data()).lexically_normal().string();
+}
+
+/// The data sets of a composite, each once.
+std::vector<hdf5::Group> blocks_of(const hdf5::Group& top) {
+    std::vector<hdf5::Group> blocks;
+    for (const hdf5::Link& link : top.links()) {
+        if (link.kind == hdf5::ObjectKind::dataset || link.name == "Assembly" ||
+            (link.is_soft &&
+             std::filesystem::path(link_target(top, link.name)).parent_path() == top.path())) {
+            continue;
+        }
+        if (hdf5::Group block = top.group(link.name); !type_of(block).empty()) {
+            blocks.push_back(std::move(block));
+        }
+    }
+    return blocks;
+}
+
+/// The paths of the blocks that each name stands for: their own, and those that users gave in the Assembly.
+BlockNames block_names(const hdf5::Group& top, const std::vector<hdf5::Group>& blocks) {
+    BlockNames names;
+    std::set<std::string> paths;
+    for (const hdf5::Group& block : blocks) {
+        names[block.name()] = {block.path()};
+        paths.insert(block.path());
+    }
+    std::vector<std::vector<std::string>> nodes; // Each as the names that lead to it.
+    if (top.has_group("Assembly")) {
+        nodes.emplace_back();
+    }
+    for (std::size_t n = 0; n < nodes.size(); ++n) {
+        hdf5::Group node = top.group("Assembly");
+        for (const std::string& name : nodes[n]) {
+            node = node.group(name);
+        }
+        for (const hdf5::Link& link : node.links()) {
+            std::vector<std::string> route = nodes[n];
+            route.push_back(link.name);
+            if (route.size() > max_assembly_depth || nodes.size() > max_assembly_nodes) {
+                throw InputError(top.where() + "/Assembly is too deep or too large; run without group");
+            }
+            if (!link.is_soft && link.kind == hdf5::ObjectKind::group) {
+                nodes.push_back(std::move(route));
+            } else if (link.is_soft && paths.contains(link_target(node, link.name))) {
+                for (const std::string& name : route) {
+                    names[name].insert(link_target(node, link.name));
+                }
+            }
+        }
+    }
+    return names;
+}
+
+class VtkHdfReader final : public Reader {
+public:
+    explicit VtkHdfReader(hdf5::Group top) : top_(std::move(top)) {
+        const std::optional<hdf5::Values> version = top_.find_attribute("Version");
+        if (version && version->size() > 0 && version->integers()[0] > newest_major_version) {
+            throw InputError(
+                fmt::format("{} is VTKHDF version {}, but only versions up to {} are known; write "
+                            "an older version, or update isobin",
+                            top_.file().string(), version->integers()[0], newest_major_version));
+        }
+        const std::string type = type_of(top_);
+        is_composite_ = type == "MultiBlockDataSet" || type == "PartitionedDataSetCollection";
+        blocks_ = is_composite_ ? blocks_of(top_) : std::vector{top_};
+        for (const hdf5::Group& block : blocks_) {
+            if (const std::optional<hdf5::Group> steps = block.find_group("Steps")) {
+                add_steps(*steps);
+            }
+        }
+    }
+
+    [[nodiscard]] std::string format() const override { return "VTKHDF"; }
+    [[nodiscard]] std::size_t step_count() const override { return std::max<std::size_t>(times_.size(), 1); }
+    [[nodiscard]] std::optional<double> time(std::size_t step) const override {
+        return times_.empty() ? std::nullopt : std::optional(times_.at(step));
+    }
+
+    [[nodiscard]] Snapshot snapshot(std::size_t step, const Request& request) const override {
+        Snapshot snapshot = assemble(format(), parts(blocks_in(request.group), step), request.names);
+        snapshot.mesh_key = request.group;
+        return snapshot;
+    }
+
+    [[nodiscard]] std::vector<GroupSummary> describe(std::size_t step) const override {
+        std::vector<GroupSummary> groups{summarise("", [&] { return parts(blocks_, step); })};
+        for (std::size_t b = 0; blocks_.size() > 1 && b < blocks_.size(); ++b) {
+            groups.push_back(summarise(blocks_[b].name(), [&] { return parts({blocks_[b]}, step); }));
+        }
+        return groups;
+    }
+
+private:
+    void add_steps(const hdf5::Group& steps) {
+        std::vector<double> times = steps.dataset("Values").numbers();
+        const auto count =
+            steps.has_attribute("NSteps") ? steps.attribute("NSteps").integer() : std::ssize(times);
+        if (count < 1 || count > std::ssize(times)) {
+            throw InputError(
+                fmt::format("{}: NSteps is {}, but there are {} times; if the simulation stopped "
+                            "while writing, set NSteps to the number of complete steps",
+                            steps.where(), count, times.size()));
+        }
+        times.resize(static_cast<std::size_t>(count));
+        // One block may store its times in single precision and another in double.
+        const auto narrowed = [](double time) { return static_cast<float>(time); };
+        if (times_.empty()) {
+            times_ = std::move(times);
+        } else if (!std::ranges::equal(times, times_, {}, narrowed, narrowed)) {
+            throw InputError(steps.where() + " has other times than an earlier block; write every block at "
+                                             "every step");
+        }
+    }
+
+    [[nodiscard]] std::vector<hdf5::Group> blocks_in(const std::string& group) const {
+        if (group.empty()) {
+            return blocks_;
+        }
+        BlockNames names = is_composite_ ? block_names(top_, blocks_) : BlockNames{};
+        if (!names.contains(group)) {
+            std::vector<std::string> known;
+            known.reserve(names.size());
+            for (const auto& entry : names) {
+                known.push_back(entry.first);
+            }
+            throw InputError(
+                fmt::format("{} has no block '{}'; leave group out, or name one of its blocks: {}",
+                            top_.file().string(), group, list_names(known)));
+        }
+        std::vector<hdf5::Group> blocks = blocks_;
+        std::erase_if(blocks, [&](const hdf5::Group& block) { return !names[group].contains(block.path()); });
+        return blocks;
+    }
+
+    [[nodiscard]] std::vector<MeshPart> parts_of(const DataSet& data) const {
+        const std::string type = type_of(data.group());
+        if (type == "UnstructuredGrid") {
+            return unstructured_parts(data, scans_);
+        }
+        for (const auto& [name, read] : {std::pair{"ImageData", &image_part},
+                                         {"RectilinearGrid", &rectilinear_part},
+                                         {"StructuredGrid", &structured_part},
+                                         {"PolyData", &poly_data_part}}) {
+            if (type == name) {
+                return {read(data)};
+            }
+        }
+        if (type == "OverlappingAMR") {
+            throw InputError(data.group().where() +
+                             " is OverlappingAMR, whose levels cover each other and would count twice; write "
+                             "only the visible cells, as an unstructured grid");
+        }
+        throw InputError(
+            fmt::format("{} has the type '{}', which is not read; write it as an unstructured grid",
+                        data.group().where(), type));
+    }
+
+    [[nodiscard]] std::vector<MeshPart> parts(const std::vector<hdf5::Group>& blocks,
+                                              std::size_t step) const {
+        std::vector<MeshPart> all;
+        for (const hdf5::Group& block : blocks) {
+            std::ranges::move(parts_of(DataSet(block, step)), std::back_inserter(all));
+        }
+        if (all.empty()) {
+            throw InputError(top_.where() + " has only empty blocks; write a file that holds a mesh");
+        }
+        return all;
+    }
+
+    hdf5::Group top_;
+    bool is_composite_ = false;
+    std::vector<hdf5::Group> blocks_;
+    std::vector<double> times_;
+    mutable ScanCache scans_;
+};
+
+} // namespace
+
+ReaderPtr open_vtkhdf(const hdf5::Group& root) {
+    std::optional<hdf5::Group> top = root.find_group("VTKHDF");
+    return top ? std::make_unique<VtkHdfReader>(std::move(*top)) : nullptr;
+}
+
+} // namespace isobin::readers
