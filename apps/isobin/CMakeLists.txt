@@ -3,14 +3,19 @@ isobin_library(commands
     SOURCES
         command.cpp
         devices.cpp
+        diff.cpp
         dispatch.cpp
         exit_status.cpp
+        export.cpp
+        plot.cpp
+        show.cpp
     PUBLIC
         isobin::model
     PRIVATE
         CLI11::CLI11
         fmt::fmt
         isobin::device
+        isobin::results
 )
 target_include_directories(isobin_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -5,6 +5,10 @@ int main(int argc, char** argv) {
     return exit_status_of("isobin", [&] {
         std::vector<Command> commands;
         commands.push_back(devices_command());
+        commands.push_back(show_command());
+        commands.push_back(plot_command());
+        commands.push_back(export_command());
+        commands.push_back(diff_command());
         return dispatch("isobin", commands, argc, argv);
     });
 }

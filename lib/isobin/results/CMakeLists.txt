@@ -1,5 +1,12 @@
 isobin_library(results
-    SOURCES digest.cpp histogram_writer.cpp labelled_group.cpp output_file.cpp result_file.cpp result_writer.cpp
-            rounding.cpp uhi.cpp views.cpp
+    SOURCES
+        # Result files
+        digest.cpp histogram_writer.cpp labelled_group.cpp output_file.cpp result_file.cpp result_writer.cpp
+        rounding.cpp uhi.cpp views.cpp
+        # Summaries, tables and comparisons
+        comparison.cpp quoting.cpp selection.cpp statistics.cpp summary.cpp table.cpp terminal.cpp
+        # Figures
+        make_panel.cpp panel.cpp plot.cpp raster.cpp ruler.cpp svg.cpp
     PUBLIC isobin_model
-    PRIVATE isobin_hdf5 hdf5::hdf5_hl fmt::fmt PkgConfig::ISOBIN_XXHASH)
+    PRIVATE isobin_hdf5 hdf5::hdf5_hl fmt::fmt nlohmann_json::nlohmann_json PkgConfig::ISOBIN_XXHASH PNG::PNG
+            pugixml::pugixml)

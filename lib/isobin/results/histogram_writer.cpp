@@ -78,6 +78,7 @@ void HistogramWriter::define_means() {
     std::vector<std::string> names;
     for (const Mean& mean : layout_.means) {
         part("mean", Extent::bins).add(mean.name, ScalarType::float64, {"mean " + mean.name, mean.units});
+        parts_.at("mean").at(mean.name).set_attribute("weight", layout_.series.at(mean.denominator).name);
         names.push_back(mean.name);
     }
     if (!names.empty()) {

@@ -57,6 +57,7 @@ struct ResultMean {
     std::string name;
     std::string label;
     std::string units;
+    std::string weight;         ///< The series by which it is weighted.
     std::vector<double> values; ///< [step][x bin][y bin]; NaN in empty bins.
 };
 

@@ -124,7 +124,8 @@ ResultHistogram read_outline(const hdf5::Group& group, const hdf5::Shape& steps)
     }
     for (const std::string& name : texts_of(group, "means")) {
         const hdf5::Dataset values = group.dataset("mean/" + name);
-        histogram.means.push_back({name, text_of(values, "long_name"), text_of(values, "units"), {}});
+        histogram.means.push_back(
+            {name, text_of(values, "long_name"), text_of(values, "units"), text_of(values, "weight"), {}});
     }
     histogram.counts = histogram.series[0].name == "count";
     histogram.precision = text_of(group, "precision");
@@ -137,17 +138,37 @@ ResultHistogram read_outline(const hdf5::Group& group, const hdf5::Shape& steps)
     return histogram;
 }
 
-std::vector<double> read_slab(const hdf5::Dataset& dataset, const hdf5::Shape& start,
-                              const hdf5::Shape& count) {
+/// The shape of one step of an array.
+hdf5::Shape row_shape(const ResultHistogram& histogram, const std::string& array) {
+    const std::size_t slash = array.find('/');
+    const std::string part = slash == std::string::npos ? "" : array.substr(0, slash);
+    hdf5::Shape shape;
+    if (part != "in_range" && part != "underflow" && part != "overflow" && part != "invalid" &&
+        part != "excluded") {
+        for (const ResultAxis& axis : histogram.axes) {
+            shape.push_back(axis.bin_count() + (part == "uhi" ? 2 : part == "cumulative" ? 1 : 0));
+        }
+    }
+    return shape;
+}
+
+template <typename T>
+std::vector<T> read_row(const hdf5::Dataset& dataset, std::optional<std::size_t> row) {
+    if (!row) {
+        return dataset.read<T>();
+    }
     const hdf5::Lock lock;
     const auto check = [&](auto result) { return hdf5::check_read(result, dataset.where(), "read it"); };
-    const std::vector<hsize_t> sizes = hdf5::to_sizes(count);
-    const hdf5::Handle memory(check(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr)));
+    std::vector<hsize_t> start(dataset.rank(), 0);
+    std::vector<hsize_t> count = hdf5::to_sizes(dataset.shape());
+    start[0] = *row;
+    count[0] = 1;
+    const hdf5::Handle memory(check(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr)));
     const hdf5::Handle slab(check(H5Dget_space(dataset.id())));
-    check(H5Sselect_hyperslab(slab.get(), H5S_SELECT_SET, hdf5::to_sizes(start).data(), nullptr, sizes.data(),
-                              nullptr));
-    std::vector<double> values(hdf5::element_count(count));
-    check(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, memory.get(), slab.get(), H5P_DEFAULT, values.data()));
+    check(H5Sselect_hyperslab(slab.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+    std::vector<T> values(dataset.size() / dataset.shape()[0]);
+    check(H5Dread(dataset.id(), hdf5::native_type(hdf5::scalar_type_of<T>()), memory.get(), slab.get(),
+                  H5P_DEFAULT, values.data()));
     return values;
 }
 
@@ -220,19 +241,25 @@ bool ResultFile::has(const ResultHistogram& histogram, const std::string& array)
     return root_->group(histogram.name).has_dataset(array);
 }
 
+StoredNumbers ResultFile::read_stored(const ResultHistogram& histogram, const std::string& array,
+                                      std::size_t row) const {
+    hdf5::Shape shape = step_shape(outline_);
+    std::ranges::copy(row_shape(histogram, array), std::back_inserter(shape));
+    const hdf5::Dataset dataset = dataset_of_shape(root_->group(histogram.name), array, shape);
+    const std::optional<std::size_t> step = outline_.steps.empty() ? std::nullopt : std::optional(row);
+    if (dataset.type() == ScalarType::int64) {
+        return read_row<std::int64_t>(dataset, step);
+    }
+    return read_row<double>(dataset, step);
+}
+
 std::vector<double> ResultFile::read(const ResultHistogram& histogram, const std::string& array,
                                      std::size_t row) const {
-    hdf5::Shape shape = step_shape(outline_);
-    for (const ResultAxis& axis : histogram.axes) {
-        shape.push_back(array.starts_with("cumulative/") ? axis.edges.size() : axis.bin_count());
+    StoredNumbers stored = read_stored(histogram, array, row);
+    if (const auto* counts = std::get_if<std::vector<std::int64_t>>(&stored)) {
+        return {counts->begin(), counts->end()};
     }
-    const hdf5::Dataset dataset = dataset_of_shape(root_->group(histogram.name), array, shape);
-    hdf5::Shape start(shape.size(), 0);
-    if (!outline_.steps.empty()) {
-        start[0] = row;
-        shape[0] = 1;
-    }
-    return read_slab(dataset, start, shape);
+    return std::get<std::vector<double>>(std::move(stored));
 }
 
 std::pair<std::string, std::string> ResultFile::title(const ResultHistogram& histogram,

@@ -4,6 +4,7 @@
 #include "isobin/results/result.hpp"
 
 #include <memory>
+#include <variant>
 
 namespace isobin::hdf5 {
 class Group;
@@ -16,6 +17,14 @@ inline constexpr std::int64_t format_version = 1;
 
 /// Whether the file is an isobin result, of any version.
 [[nodiscard]] bool is_result(const std::filesystem::path& path);
+
+/// Values in the type that the file has them in.
+using StoredNumbers = std::variant<std::vector<double>, std::vector<std::int64_t>>;
+
+/// The array that holds a series with the flow bins around it.
+[[nodiscard]] inline std::string table_of(const std::string& series) {
+    return "uhi/" + series + "/storage/values";
+}
 
 /// An open result. Throws InputError, as read_result() does.
 class ResultFile {
@@ -40,6 +49,8 @@ public:
     /// One step of an array.
     [[nodiscard]] std::vector<double> read(const ResultHistogram& histogram, const std::string& array,
                                            std::size_t row) const;
+    [[nodiscard]] StoredNumbers read_stored(const ResultHistogram& histogram, const std::string& array,
+                                            std::size_t row) const;
     /// An array's label and units.
     [[nodiscard]] std::pair<std::string, std::string> title(const ResultHistogram& histogram,
                                                             const std::string& array) const;
