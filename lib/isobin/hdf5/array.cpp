@@ -6,9 +6,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace isobin::hdf5 {
 namespace {
+
+constexpr std::uint64_t max_components = std::uint64_t{1} << 20;
 
 std::uint64_t count_of(const Slab& slab, Role role) {
     const auto found = std::ranges::find(slab, role, &SlabAxis::role);
@@ -105,7 +108,12 @@ Slab whole_slab(const Dataset& dataset, const std::vector<Role>& roles) {
 ArrayPtr make_array(const Dataset& dataset, const Slab& slab) {
     const ScalarType type = dataset.type();
     check_slab(dataset, slab);
-    return std::make_shared<DatasetArray>(type, slab, library_storage(dataset));
+    if (const std::uint64_t components = count_of(slab, Role::components); components > max_components) {
+        throw InputError(
+            fmt::format("{} has the shape {}, which gives each entry {} components; the limit is {}",
+                        dataset.where(), format_shape(dataset.shape()), components, max_components));
+    }
+    return std::make_shared<DatasetArray>(type, slab, open_storage(dataset));
 }
 
 ArrayPtr make_list(const Dataset& dataset, std::optional<Range> rows) {

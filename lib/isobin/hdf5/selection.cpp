@@ -33,7 +33,31 @@ void swap_words(std::span<std::byte> values, Swap swap) {
     }
 }
 
+void visit_tiles(const Selection& selection, const std::vector<std::uint64_t>& tile, std::size_t d,
+                 TilePart& part, const std::function<void(const TilePart&)>& visit) {
+    if (d == selection.size()) {
+        visit(part);
+        return;
+    }
+    const SelectedAxis& axis = selection[d];
+    const std::uint64_t place = part.place;
+    for (std::uint64_t i = 0; i < axis.count; i += part.selection[d].count) {
+        const std::uint64_t index = axis.start + i * axis.stride;
+        part.corner[d] = index - index % tile[d];
+        part.selection[d].start = index;
+        part.selection[d].count = std::min(axis.count - i, (tile[d] - index % tile[d] - 1) / axis.stride + 1);
+        part.place = place + i * axis.step;
+        visit_tiles(selection, tile, d + 1, part, visit);
+    }
+}
+
 } // namespace
+
+void for_each_tile(const Selection& selection, const std::vector<std::uint64_t>& tile,
+                   const std::function<void(const TilePart&)>& visit) {
+    TilePart part{tile, selection};
+    visit_tiles(selection, tile, 0, part, visit);
+}
 
 CopyPlan::CopyPlan(const Selection& selection, const std::vector<std::uint64_t>& source_shape) {
     std::uint64_t pitch = 1;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,17 @@ struct SelectedAxis {
 
 /// One entry for each axis of a dataset. No count is 0.
 using Selection = std::vector<SelectedAxis>;
+
+/// The part of a selection that lies in one tile of a dataset.
+struct TilePart {
+    std::vector<std::uint64_t> corner; ///< Where the tile starts in the dataset.
+    Selection selection;               ///< In the dataset's indices.
+    std::uint64_t place = 0;           ///< How many values into the whole selection's memory it starts.
+};
+
+/// Visits, in C order, each tile of the given shape that holds any selected value.
+void for_each_tile(const Selection& selection, const std::vector<std::uint64_t>& tile,
+                   const std::function<void(const TilePart&)>& visit);
 
 /// One loop of a copy. Steps count values.
 struct Loop {

@@ -24,7 +24,7 @@ public:
     [[nodiscard]] virtual std::uint64_t scratch_bytes() const = 0;
 };
 
-/// Reads with H5Dread, which handles everything but admits one thread at a time.
-[[nodiscard]] std::unique_ptr<Storage> library_storage(const Dataset& dataset);
+/// The fastest way that can read the dataset. Throws InputError if none can; see Layout.
+[[nodiscard]] std::unique_ptr<Storage> open_storage(const Dataset& dataset);
 
 } // namespace isobin::hdf5
