@@ -1,24 +1,19 @@
-// Reduces each segment to RESULTS elements, which follow one another in the output's row.
-// Needs REDUCTION, numbered as in the C++ enum, IS_FLOAT and IS_SIGNED.
+// Reduces each segment to its sum or, if EXTREMES is 1, to its minimum (result 0) and maximum (result 1).
+// Results [first_result, end_result) follow one another in the output's row. Needs IS_FLOAT and IS_SIGNED.
 
-#define SUM 0
-#define MINIMUM 1
-#define MAXIMUM 2
-#define BOTH 3
-#define RESULTS (REDUCTION == BOTH ? 2 : 1)
-#define IS_MAXIMUM(result) (REDUCTION == MAXIMUM || (result) == 1)
+#define RESULTS (EXTREMES ? 2 : 1)
 
 // COMBINE takes scalars or vectors. fmin and fmax would not skip a signalling NaN on every device.
-#if REDUCTION == SUM
+#if !EXTREMES
 #define COMBINE(result, a, b) ((a) + (b))
 #define IDENTITY(result) 0
 #elif IS_FLOAT
-#define COMBINE(result, a, b) (((IS_MAXIMUM(result) ? (b) > (a) : (b) < (a)) | ((a) != (a))) ? (b) : (a))
+#define COMBINE(result, a, b) ((((result) == 1 ? (b) > (a) : (b) < (a)) | ((a) != (a))) ? (b) : (a))
 #define IDENTITY(result) NAN
 #else
-#define COMBINE(result, a, b) (IS_MAXIMUM(result) ? max(a, b) : min(a, b))
+#define COMBINE(result, a, b) ((result) == 1 ? max(a, b) : min(a, b))
 #define LARGEST ((T)(ULONG_MAX >> (64 - 8 * sizeof(T) + IS_SIGNED)))
-#define IDENTITY(result) (IS_MAXIMUM(result) ? ~LARGEST : LARGEST)
+#define IDENTITY(result) ((result) == 1 ? ~LARGEST : LARGEST)
 #endif
 
 INLINE T combine_slots(uint result, local const T* first, uint count, uint step) {
@@ -52,13 +47,14 @@ INLINE T group_reduce(uint result, Vector vector, local T* rake) {
     return value;
 }
 
-GROUP_KERNEL void reduce(Split split, global const T* input, Layout from, global T* output, Layout to) {
+GROUP_KERNEL void reduce(Split split, global const T* input, Layout from, global T* output, Layout to,
+                         uint first_result, uint end_result) {
     local T rake[RAKE_SLOTS];
     for (ulong index = first_segment(split); index < end_segment(split); ++index) {
         const Segment segment = segment_at(split, index);
         global const T* source = input + place(from, segment.row, segment.first);
         // No value is neutral to both the minimum and the maximum, but a repeated element is.
-        const T padding = REDUCTION == SUM || segment.length == 0 ? 0 : *source;
+        const T padding = EXTREMES && segment.length > 0 ? *source : 0;
         Vector running[RESULTS];
         UNROLLED for (uint result = 0; result < RESULTS; ++result) {
             running[result] = (T)IDENTITY(result);
@@ -76,8 +72,9 @@ GROUP_KERNEL void reduce(Split split, global const T* input, Layout from, global
         }
         UNROLLED for (uint result = 0; result < RESULTS; ++result) {
             const T value = group_reduce(result, running[result], rake);
-            if (get_local_id(0) == 0) {
-                output[place(to, segment.row, segment.part * RESULTS + result)] = value;
+            if (get_local_id(0) == 0 && first_result <= result && result < end_result) {
+                const ulong element = segment.part * (end_result - first_result) + result - first_result;
+                output[place(to, segment.row, element)] = value;
             }
         }
     }

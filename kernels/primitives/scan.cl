@@ -1,7 +1,7 @@
 // Writes the running sums of each segment. If rows have several segments, each starts from its
 // element of `carries`. Nothing is ever subtracted, so an infinity or NaN affects only later sums.
 
-#if REDUCTION == SUM
+#if !EXTREMES
 
 // Each lane takes the value of the one before it.
 INLINE Vector shift_lanes(Vector v) {

@@ -3,26 +3,29 @@
 namespace isobin::primitives::detail {
 namespace {
 
+// Each file needs those before it, so they must not be sorted.
+// clang-format off
 constexpr const char* rows_source =
 #include "kernels/primitives/group.cl.inc"
-#include "kernels/primitives/reduce.cl.inc"
 #include "kernels/primitives/rows.cl.inc"
+#include "kernels/primitives/reduce.cl.inc"
 #include "kernels/primitives/scan.cl.inc"
     ;
+// clang-format on
 
-/// The program of one reduction and type. That of the sum also scans.
+/// A type has two programs: one for sums and scans, and one for minima and maxima.
 class RowProgram {
 public:
     RowProgram(Launcher& launcher, Reduction reduction, Type type)
-        : launcher_(launcher), results_(result_count(reduction)),
+        : launcher_(launcher), first_result_(reduction == Reduction::max ? 1 : 0),
+          results_(result_count(reduction)),
           // Signed sums share the program of the unsigned ones, in which overflow is defined.
           type_(reduction == Reduction::sum && !info(type).is_float ? bits_of(type) : type),
           // A GPU loads at most 16 bytes at once.
           lanes_(launcher.tuning().group_size == 1 ? 8 : 16 / info(type).bytes),
           source_{rows_source, define("T", info(type_).name) + define("IS_FLOAT", info(type_).is_float) +
                                    define("IS_SIGNED", info(type_).is_signed) +
-                                   define("REDUCTION", static_cast<unsigned>(reduction)) +
-                                   define("LANES", lanes_) +
+                                   define("EXTREMES", reduction != Reduction::sum) + define("LANES", lanes_) +
                                    define("VECTORS", launcher.tuning().vectors_per_item)} {}
 
     [[nodiscard]] Split split(const Shape& shape, unsigned max_groups) const {
@@ -37,7 +40,7 @@ public:
 
     void reduce(const Split& split, const Operand& input, const Operand& output) {
         launcher_.launch(launcher_.kernel(source_, "reduce"), split.groups(), split, input.buffer,
-                         input.layout, output.buffer, output.layout);
+                         input.layout, output.buffer, output.layout, first_result_, first_result_ + results_);
     }
 
     void scan(Scan kind, const Split& split, const Operand& input, const Operand& output, cl_mem carries) {
@@ -67,7 +70,8 @@ private:
     }
 
     Launcher& launcher_;
-    unsigned results_;
+    cl_uint first_result_;
+    cl_uint results_;
     Type type_;
     unsigned lanes_;
     Source source_;

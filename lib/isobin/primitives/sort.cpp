@@ -13,12 +13,15 @@ constexpr unsigned digit_count = 1U << digit_bits;
 /// Kernels count the keys of a segment in 32 bits.
 constexpr std::uint64_t max_segment = std::uint64_t{1} << 31;
 
+// Each file needs those before it, so they must not be sorted.
+// clang-format off
 constexpr const char* sort_source =
 #include "kernels/primitives/group.cl.inc"
 #include "kernels/primitives/sort_digits.cl.inc"
 #include "kernels/primitives/sort_serial.cl.inc"
 #include "kernels/primitives/sort_tiled.cl.inc"
     ;
+// clang-format on
 
 /// As in kernels/primitives/sort_digits.cl.
 struct Digit {
