@@ -40,7 +40,7 @@ struct SeparateCells {
 /// One storage axis of a BoxGrid.
 struct GridAxis {
     /// "x", "y" or "z" in Cartesian coordinates. Otherwise the built-in that gives the centres: "r",
-    /// "theta", "phi", "z", "lon", "lat" or "level".
+    /// "theta", "phi", "z", "lon", "lat" or "level"; empty if there is none.
     std::string name;
     std::uint64_t cell_count = 0; ///< 0 on the flat axis of a 2D grid, which has one layer of points.
 

@@ -8,5 +8,10 @@ isobin_library(readers
         vtkhdf/data_set.cpp vtkhdf/grids.cpp vtkhdf/hidden_points.cpp vtkhdf/reader.cpp vtkhdf/unstructured.cpp
         xdmf/data_item.cpp xdmf/document.cpp xdmf/finite_element.cpp xdmf/mesh.cpp xdmf/reader.cpp
         xdmf/timeline.cpp xdmf/uniform_grid.cpp
+
+        athena.cpp curved_axis.cpp derived_array.cpp gadget.cpp group_choice.cpp
+        netcdf/cell_layout.cpp netcdf/dimension.cpp netcdf/layout.cpp netcdf/point_layout.cpp
+        netcdf/reader.cpp netcdf/variable.cpp
+        openpmd/mesh.cpp openpmd/reader.cpp openpmd/record.cpp openpmd/species.cpp
     PUBLIC isobin_model isobin_hdf5
     PRIVATE fmt::fmt pugixml::pugixml Eigen3::Eigen)

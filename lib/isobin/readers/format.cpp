@@ -1,6 +1,10 @@
 #include "isobin/readers/format.hpp"
 
 #include "isobin/model/error.hpp"
+#include "isobin/readers/athena.hpp"
+#include "isobin/readers/gadget.hpp"
+#include "isobin/readers/netcdf/reader.hpp"
+#include "isobin/readers/openpmd/reader.hpp"
 #include "isobin/readers/plain/reader.hpp"
 #include "isobin/readers/plain/survey.hpp"
 #include "isobin/readers/vtkhdf/reader.hpp"
@@ -14,8 +18,12 @@ ReaderPtr open_hdf5_format(const hdf5::Group& root) {
     const std::vector<ReaderPtr (*)(const hdf5::Group&)> formats{
         // Formats that name themselves.
         open_vtkhdf,
+        open_openpmd,
 
         // Formats known by their contents. NetCDF comes last, since any file may have dimension scales.
+        open_athena,
+        open_gadget,
+        open_netcdf,
     };
     for (const auto open : formats) {
         if (ReaderPtr reader = open(root)) {

@@ -1,0 +1,300 @@
+// Variables on longitude and latitude, or with cell measures, whose values are those of whole cells.
+#include "isobin/model/text.hpp"
+#include "isobin/readers/curved_axis.hpp"
+#include "isobin/readers/netcdf/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace isobin::readers::netcdf {
+namespace {
+
+constexpr double default_earth_radius = 6371e3;
+
+bool lies_along(const Variable& variable, const Dimension& dimension) {
+    return std::ranges::count(variable.dimensions(), dimension.path) > 0;
+}
+
+/// The area or volume of each cell, where the file stores it.
+struct StoredMeasure {
+    const Variable* variable = nullptr;
+    bool is_volume = false;
+    std::string absent; ///< What cell_measures names, if the file does not have it.
+};
+
+/// A volume is preferred, unless it has other dimensions than the subject, as it does for a surface field.
+StoredMeasure find_measure(const Subject& subject, const std::string& time_dimension) {
+    const std::vector<std::string> words = words_of(subject.variable.text("cell_measures"));
+    StoredMeasure measure;
+    for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
+        const Variable* variable = subject.catalogue.find(subject.variable.group(), words[i + 1]);
+        if (variable == nullptr) {
+            measure.absent = words[i + 1];
+            continue;
+        }
+        const bool fits = std::ranges::all_of(variable->dimensions(), [&](const std::string& path) {
+            return path == time_dimension ||
+                   std::ranges::count(subject.dimensions, path, &Dimension::path) > 0;
+        });
+        const bool covers = std::ranges::all_of(
+            subject.varying(), [&](const Dimension& along) { return lies_along(*variable, along); });
+        if (words[i] == "volume" && fits && covers) {
+            return {variable, true};
+        }
+        if (words[i] == "area" && fits) {
+            measure.variable = variable;
+        }
+    }
+    return measure;
+}
+
+/// In metres. An ellipsoid gives its mean radius.
+double earth_radius(const Subject& subject) {
+    const std::vector<std::string> words = words_of(subject.variable.text("grid_mapping"));
+    const Variable* mapping =
+        words.empty() ? nullptr : subject.catalogue.find(subject.variable.group(), words[0]);
+    if (mapping == nullptr) {
+        return default_earth_radius;
+    }
+    const hdf5::Dataset& stated = mapping->dataset();
+    const double major = stated.find_number("semi_major_axis").value_or(default_earth_radius);
+    const double inverse_flattening = stated.find_number("inverse_flattening").value_or(0);
+    const double minor = stated.find_number("semi_minor_axis")
+                             .value_or(inverse_flattening > 0 ? major - major / inverse_flattening : major);
+    const double radius = stated.find_number("earth_radius").value_or(major + (minor - major) / 3);
+    if (!std::isfinite(radius) || radius <= 0) {
+        subject.refuse(
+            fmt::format("its grid mapping '{}' gives the radius {}; correct earth_radius", words[0], radius));
+    }
+    return radius;
+}
+
+/// Extracting a variable often leaves the attribute without the variable that it names.
+const Variable* bounds_variable(const Subject& subject, const Dimension& dimension) {
+    const Variable* coordinate = dimension.coordinate;
+    return coordinate != nullptr ? subject.catalogue.find(coordinate->group(), coordinate->text("bounds"))
+                                 : nullptr;
+}
+
+/// Empty if the file has none.
+CellBounds stored_bounds(const Subject& subject, const Dimension& dimension) {
+    const Variable* variable = bounds_variable(subject, dimension);
+    if (variable == nullptr) {
+        if (dimension.size == 1) {
+            subject.refuse(
+                fmt::format("'{}' has one value and no bounds, so the size of its cells is unknown; add "
+                            "bounds or cell_measures",
+                            dimension.name));
+        }
+        return {};
+    }
+    const bool fits = variable->dataset().shape() == hdf5::Shape{dimension.size, 2};
+    const std::vector<double> ends = fits ? variable->values() : std::vector<double>();
+    if (!fits || !std::ranges::all_of(ends, [](double end) { return std::isfinite(end); })) {
+        subject.refuse(fmt::format("the bounds '{}' are not {} pairs of numbers; correct or remove them",
+                                   variable->name(), dimension.size));
+    }
+    CellBounds bounds;
+    for (std::size_t i = 0; i < ends.size(); i += 2) {
+        bounds.push_back({ends[i], ends[i + 1]});
+    }
+    return bounds;
+}
+
+/// Cells in order may have gaps between them, but one that reaches well into the next is counted twice.
+CellBounds bounds_along(const Subject& subject, const Dimension& dimension,
+                        const std::vector<double>& centres) {
+    const CellBounds bounds = stored_bounds(subject, dimension);
+    for (std::size_t i = 1; i < bounds.size(); ++i) {
+        const auto [low, high] = std::minmax(bounds[i - 1][0], bounds[i - 1][1]);
+        const auto [next_low, next_high] = std::minmax(bounds[i][0], bounds[i][1]);
+        if (std::min(high, next_high) - std::max(low, next_low) > (high - low) / 20) {
+            subject.refuse(fmt::format("the bounds of '{}' overlap; correct or remove them", dimension.name));
+        }
+    }
+    return bounds.empty() ? bounds_from_centres(centres) : bounds;
+}
+
+void check_degrees(const Subject& subject, const Dimension& dimension) {
+    const std::string units = lower_case(dimension.units);
+    if (dimension.kind == Kind::angle ||
+        !(units.empty() || units.starts_with("deg") || units.starts_with("°"))) {
+        subject.refuse(
+            fmt::format("'{}' looks like an angle, but is not a longitude or latitude in degrees; convert it "
+                        "to degrees_east or degrees_north, or add cell_measures",
+                        dimension.name));
+    }
+}
+
+bool has_thickness(const Dimension& dimension) {
+    return !dimension.is_angular() && (dimension.is_length() || dimension.is_pressure() ||
+                                       (dimension.kind == Kind::z && dimension.units == "K"));
+}
+
+/// A distance from the centre, which makes shells and needs no radius of the Earth.
+bool is_radius(const Dimension& dimension) {
+    const std::string name = lower_case(dimension.name);
+    return dimension.is_length() && (name == "radius" || name == "r");
+}
+
+GridAxis level_axis(const Subject& subject, const Dimension& dimension, Measure measure) {
+    subject.refuse_if_parametric(dimension);
+    if (!has_thickness(dimension)) {
+        subject.refuse(
+            fmt::format("'{}' is not a height, depth or pressure, so its layers have no thickness; give its "
+                        "coordinates such units, or select one index of it",
+                        dimension.name));
+    }
+    const std::vector<double> centres = subject.positions(dimension);
+    return curved_axis("level", measure, centres, bounds_along(subject, dimension, centres));
+}
+
+GridAxis angular_axis(const Subject& subject, const Dimension& dimension, double radius) {
+    check_degrees(subject, dimension);
+    const std::string place = subject.variable.dataset().where();
+    const std::vector<double> centres = subject.positions(dimension, dimension.kind == Kind::latitude);
+    return dimension.kind == Kind::latitude
+               ? latitude_axis(centres, bounds_along(subject, dimension, centres), radius, place)
+               : longitude_axis(centres, stored_bounds(subject, dimension), place);
+}
+
+/// An axis that a stored measure covers. It offers a built-in only if its coordinates are what that means.
+GridAxis covered_axis(const Subject& subject, const Dimension& dimension) {
+    if (dimension.size > max_coordinate_size) {
+        subject.refuse(fmt::format("'{}' has more than {} entries; split the file along it", dimension.name,
+                                   max_coordinate_size));
+    }
+    GridAxis axis{.cell_count = dimension.size, .measures = std::vector<double>(dimension.size, 1)};
+    if (dimension.coordinate != nullptr && lower_case(dimension.units).starts_with("deg") &&
+        dimension.kind != Kind::angle) {
+        axis.name = dimension.kind == Kind::latitude ? "lat" : "lon";
+    } else if (dimension.coordinate != nullptr && dimension.kind == Kind::z) {
+        axis.name = "level";
+    }
+    axis.centres =
+        axis.name.empty() ? std::vector<double>(dimension.size) : subject.positions(dimension, false);
+    return axis;
+}
+
+class CellLayout {
+public:
+    CellLayout(const Subject& subject, StoredMeasure measure)
+        : subject_(subject), measure_(std::move(measure)) {
+        for (const Dimension& dimension : subject.dimensions) {
+            const bool is_layer = !measure_.is_volume && has_thickness(dimension) &&
+                                  bounds_variable(subject, dimension) != nullptr &&
+                                  !is_parametric(subject.catalogue, dimension);
+            if (dimension.size > 1 || (dimension.is_angular() && measure_.variable == nullptr) || is_layer) {
+                dimensions_.push_back(dimension);
+                if (!is_covered(dimension) && !dimension.is_angular()) {
+                    levels_.push_back(dimension);
+                }
+            }
+        }
+        check_dimensions();
+    }
+
+    void fill(Layout& layout) const {
+        const bool has_shells = measure_.variable == nullptr && !levels_.empty() && is_radius(levels_[0]);
+        const double radius = has_shells || measure_.variable != nullptr ? 1 : earth_radius(subject_);
+        layout.set_dimensions(dimensions_);
+        layout.description = describe(has_shells, radius);
+        layout.volume_units = has_shells ? levels_[0].units + "3" : volume_units();
+
+        BoxGrid grid{.metric = Metric::geographic};
+        grid.measures = measure_.variable != nullptr ? layout.array(*measure_.variable) : nullptr;
+        grid.axes.fill({.cell_count = 1, .centres = {0}, .measures = {1}});
+        for (std::size_t d = 0; d < dimensions_.size(); ++d) {
+            const Dimension& dimension = dimensions_[d];
+            grid.axes.at(3 - dimensions_.size() + d) =
+                is_covered(dimension) ? covered_axis(subject_, dimension)
+                : dimension.is_angular()
+                    ? angular_axis(subject_, dimension, radius)
+                    : level_axis(subject_, dimension,
+                                 has_shells ? Measure::spherical_radius : Measure::length);
+        }
+        layout.geometry = std::move(grid);
+        if (!measure_.absent.empty()) {
+            layout.notices.push_back(
+                fmt::format("{}: cell_measures names '{}', which is not in the file, so that measure "
+                            "is worked out from the coordinates",
+                            subject_.variable.dataset().where(), measure_.absent));
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_covered(const Dimension& dimension) const {
+        return measure_.variable != nullptr && lies_along(*measure_.variable, dimension);
+    }
+
+    void check_dimensions() const {
+        const auto count = [&](Kind kind) { return std::ranges::count(dimensions_, kind, &Dimension::kind); };
+        for (const Dimension& dimension : dimensions_) {
+            if (dimension.is_angular() && measure_.variable == nullptr) {
+                check_degrees(subject_, dimension);
+            } else if (dimension.is_angular() && !is_covered(dimension)) {
+                subject_.refuse(fmt::format(
+                    "its cell measure '{}' does not vary along '{}'; store one value for each cell",
+                    measure_.variable->name(), dimension.name));
+            }
+        }
+        if (measure_.variable == nullptr && (count(Kind::latitude) != 1 || count(Kind::longitude) != 1)) {
+            subject_.refuse("areas on the sphere need one longitude and one latitude, which it does not "
+                            "have; add cell_measures");
+        }
+        if (levels_.size() > 1 || dimensions_.size() > 3) {
+            subject_.refuse(
+                "it has more than one dimension besides those of its area; select one index of the others, "
+                "for instance with ncks -d");
+        }
+    }
+
+    [[nodiscard]] std::string volume_units() const {
+        const std::string area = measure_.variable != nullptr ? measure_.variable->text("units") : "m2";
+        if (levels_.empty() || area.empty()) {
+            return area;
+        }
+        return area == "m2" && levels_[0].units == "m" ? "m3" : area + " " + levels_[0].units;
+    }
+
+    [[nodiscard]] std::string describe(bool has_shells, double radius) const {
+        std::string sizes;
+        for (const Dimension& dimension : dimensions_) {
+            sizes += fmt::format("{}{} {}", sizes.empty() ? "" : " x ", dimension.size, dimension.name);
+        }
+        if (has_shells) {
+            return fmt::format("grid of cells ({}) in spherical shells", sizes);
+        }
+        return fmt::format("grid of cells ({}), {} {}{}", sizes, measure_.is_volume ? "volumes" : "areas",
+                           measure_.variable != nullptr
+                               ? "from " + measure_.variable->name()
+                               : fmt::format("on a sphere of {:.7g} km", radius / 1000),
+                           levels_.empty() ? "" : " times thickness in " + levels_[0].units);
+    }
+
+    const Subject& subject_;
+    StoredMeasure measure_;
+    std::vector<Dimension> dimensions_;
+    std::vector<Dimension> levels_; ///< Those of them that give a thickness; at most one.
+};
+
+} // namespace
+
+bool lay_out_cells(const Subject& subject, Layout& layout) {
+    StoredMeasure measure = find_measure(subject, layout.time_dimension);
+    if (measure.variable != nullptr || std::ranges::any_of(subject.varying(), &Dimension::is_angular)) {
+        CellLayout(subject, std::move(measure)).fill(layout);
+        return true;
+    }
+    if (!measure.absent.empty() && !std::ranges::all_of(subject.varying(), &Dimension::is_length)) {
+        subject.refuse(
+            fmt::format("its cell_measures names '{}', which is not in the file; add that variable, for "
+                        "instance with ncks -A",
+                        measure.absent));
+    }
+    return false;
+}
+
+} // namespace isobin::readers::netcdf

@@ -1,0 +1,199 @@
+#include "isobin/readers/netcdf/dimension.hpp"
+
+#include "isobin/model/text.hpp"
+
+#include <algorithm>
+
+namespace isobin::readers::netcdf {
+namespace {
+
+/// `list` is words between single blanks.
+bool is_among(std::string_view word, std::string_view list) {
+    return !word.empty() &&
+           (" " + std::string(list) + " ").find(" " + std::string(word) + " ") != std::string::npos;
+}
+
+/// "nav_lat2" has the parts "nav" and "lat".
+std::vector<std::string> parts_of(const std::string& name) {
+    std::string letters = lower_case(name);
+    std::ranges::replace_if(
+        letters, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+    return words_of(letters);
+}
+
+bool has_part(const std::string& name, std::string_view list) {
+    return std::ranges::any_of(parts_of(name), [&](const std::string& part) { return is_among(part, list); });
+}
+
+std::string singular(const std::string& units) {
+    const std::string lower = lower_case(units);
+    return lower.size() > 2 && lower.ends_with('s') ? lower.substr(0, lower.size() - 1) : lower;
+}
+
+bool is_angle_unit(const std::string& units) {
+    return lower_case(units).starts_with("deg") || is_among(singular(units), "rad radian °");
+}
+
+std::optional<Kind> kind_by_attributes(const Variable& variable) {
+    const std::string units = lower_case(variable.text("units"));
+    const std::string standard = variable.text("standard_name");
+    const std::string axis = lower_case(variable.text("axis"));
+    const bool in_degrees = units.starts_with("deg");
+    if (is_among(standard, "latitude grid_latitude") ||
+        (in_degrees && (axis == "y" || units.ends_with("north") ||
+                        is_among(units, "degree_n degrees_n degreen degreesn")))) {
+        return Kind::latitude;
+    }
+    if (is_among(standard, "longitude grid_longitude") ||
+        (in_degrees && (axis == "x" || units.ends_with("east") ||
+                        is_among(units, "degree_e degrees_e degreee degreese")))) {
+        return Kind::longitude;
+    }
+    if (standard == "time" || axis == "t" || units.find(" since ") != std::string::npos ||
+        is_among(singular(units), "s ms sec second min minute h hr hour day month year yr myr")) {
+        return Kind::time;
+    }
+    return std::nullopt;
+}
+
+std::optional<Kind> geographic_by_name(const std::string& name) {
+    if (has_part(name, "lat lats latitude latitudes rlat xlat nlat slat clat glat geolat")) {
+        return Kind::latitude;
+    }
+    if (has_part(name, "lon lons long longitude longitudes rlon xlon xlong nlon slon clon glon geolon")) {
+        return Kind::longitude;
+    }
+    return std::nullopt;
+}
+
+/// Finds the x of "x", "nx", "xh" and "grid_xt".
+std::optional<Kind> cartesian_by_name(const std::string& name) {
+    for (std::string part : parts_of(name)) {
+        part.erase(0, part.size() == 2 && part[0] == 'n' ? 1 : 0);
+        if (part.size() <= 2 && part[0] >= 'x') {
+            return std::array{Kind::x, Kind::y, Kind::z}.at(part[0] - 'x');
+        }
+    }
+    return std::nullopt;
+}
+
+Kind classify(const Dimension& dimension) {
+    const auto text = [&](const char* attribute) {
+        return dimension.coordinate != nullptr ? dimension.coordinate->text(attribute) : "";
+    };
+    if (const auto kind =
+            dimension.coordinate != nullptr ? kind_by_attributes(*dimension.coordinate) : std::nullopt) {
+        return *kind;
+    }
+    const std::string long_name = lower_case(text("long_name"));
+    if (const auto kind =
+            geographic_by_name(is_among(long_name, "latitude longitude") ? long_name : dimension.name)) {
+        return *kind;
+    }
+    if (const auto kind = cartesian_by_name(text("axis") + " " + text("standard_name"));
+        kind && !is_angle_unit(dimension.units)) {
+        return *kind;
+    }
+    if (!text("positive").empty() || dimension.is_pressure()) {
+        return Kind::z;
+    }
+    if (is_angle_unit(dimension.units) || has_part(dimension.name, "theta phi colat colatitude azimuth")) {
+        return Kind::angle;
+    }
+    if (has_part(dimension.name, "time times") ||
+        is_among(lower_case(dimension.name), "t nt record step frame")) {
+        return Kind::time;
+    }
+    if (has_part(dimension.name, "depth height altitude alt lev level levels")) {
+        return Kind::z;
+    }
+    return cartesian_by_name(dimension.name).value_or(Kind::unknown);
+}
+
+/// Names alone count only with fitting units, since "lat" may be latent heat and "long" longwave.
+std::optional<Kind> geographic_kind(const Variable& variable) {
+    if (const auto kind = kind_by_attributes(variable); kind && kind != Kind::time) {
+        return kind;
+    }
+    const std::string units = variable.text("units");
+    return units.empty() || is_angle_unit(units) ? geographic_by_name(variable.name()) : std::nullopt;
+}
+
+/// The scale of an unlimited dimension without coordinates does not grow with its variables.
+std::uint64_t size_in_variables(const Catalogue& catalogue, const std::string& path) {
+    std::uint64_t size = 0;
+    for (const Variable& variable : catalogue.variables()) {
+        for (std::size_t d = 0; d < variable.dataset().rank(); ++d) {
+            size = std::max(size, variable.dimensions()[d] == path ? variable.dataset().shape()[d] : 0);
+        }
+    }
+    return size;
+}
+
+} // namespace
+
+bool Dimension::is_length() const {
+    return is_among(singular(units),
+                    "m meter metre km kilometer kilometre cm centimeter centimetre mm millimeter "
+                    "millimetre ft foot feet gpm");
+}
+
+bool Dimension::is_pressure() const {
+    return is_among(singular(units), "pa pascal hpa hectopascal kpa bar mb mbar millibar dbar decibar atm");
+}
+
+Dimension describe_dimension(const Catalogue& catalogue, const std::string& path, std::uint64_t size) {
+    Dimension dimension{.path = path, .name = path.substr(path.rfind('/') + 1), .size = size};
+    const Variable* namesake = catalogue.find("", path);
+    if (namesake != nullptr && namesake->is_coordinate()) {
+        dimension.coordinate = namesake;
+    } else if (const auto others = geolocation_along(catalogue, path);
+               others.size() == 1 && others[0]->dataset().rank() == 1) {
+        // As in lat(y), lon(x).
+        dimension.coordinate = others[0];
+        dimension.name = others[0]->name();
+    }
+    dimension.units = dimension.coordinate != nullptr ? dimension.coordinate->text("units") : "";
+    dimension.kind = classify(dimension);
+    return dimension;
+}
+
+std::optional<Dimension> find_time(const Catalogue& catalogue) {
+    std::optional<Dimension> longest;
+    for (const hdf5::Dataset& scale : catalogue.scales()) {
+        Dimension dimension = describe_dimension(catalogue, scale.path(), scale.size());
+        if (dimension.kind == Kind::time) {
+            dimension.size =
+                dimension.coordinate == nullptr ? size_in_variables(catalogue, scale.path()) : dimension.size;
+            if (!longest || dimension.size > longest->size) {
+                longest = dimension;
+            }
+        }
+    }
+    return longest;
+}
+
+std::vector<const Variable*> geolocation_along(const Catalogue& catalogue, const std::string& path) {
+    std::vector<const Variable*> found;
+    for (const Variable& variable : catalogue.variables()) {
+        if (geographic_kind(variable) && !has_part(variable.name(), "bnds bounds vertices") &&
+            std::ranges::count(variable.dimensions(), path) > 0) {
+            found.push_back(&variable);
+        }
+    }
+    return found;
+}
+
+bool is_parametric(const Catalogue& catalogue, const Dimension& dimension) {
+    if (dimension.coordinate != nullptr &&
+        has_part(dimension.coordinate->text("standard_name") + " " + dimension.coordinate->text("long_name"),
+                 "hybrid sigma")) {
+        return true;
+    }
+    return std::ranges::any_of(catalogue.variables(), [&](const Variable& variable) {
+        return variable.dataset().has_attribute("formula_terms") &&
+               variable.dimensions() == std::vector{dimension.path};
+    });
+}
+
+} // namespace isobin::readers::netcdf

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "isobin/readers/netcdf/variable.hpp"
+
+namespace isobin::readers::netcdf {
+
+/// `angle` is any angle that is not plainly a longitude or a latitude.
+enum class Kind { time, longitude, latitude, angle, x, y, z, unknown };
+
+/// What a dimension stands for, by the attributes of its coordinate or else by its name.
+struct Dimension {
+    std::string path;
+    std::string name;
+    std::uint64_t size = 0;
+    const Variable* coordinate = nullptr;
+    std::string units;
+    Kind kind = Kind::unknown;
+
+    [[nodiscard]] bool is_angular() const {
+        return kind == Kind::longitude || kind == Kind::latitude || kind == Kind::angle;
+    }
+    [[nodiscard]] bool is_length() const;
+    [[nodiscard]] bool is_pressure() const;
+};
+
+[[nodiscard]] Dimension describe_dimension(const Catalogue& catalogue, const std::string& path,
+                                           std::uint64_t size);
+
+/// The dimension whose indices are the steps: the longest that stands for time.
+[[nodiscard]] std::optional<Dimension> find_time(const Catalogue& catalogue);
+
+/// The variables of longitudes and latitudes that vary along the dimension.
+[[nodiscard]] std::vector<const Variable*> geolocation_along(const Catalogue& catalogue,
+                                                             const std::string& path);
+
+/// Whether heights along the dimension come from a formula, as on hybrid and sigma levels.
+[[nodiscard]] bool is_parametric(const Catalogue& catalogue, const Dimension& dimension);
+
+} // namespace isobin::readers::netcdf
