@@ -130,6 +130,11 @@ std::vector<MeshPart> unstructured_parts(const DataSet& data, ScanCache& scans) 
         }
         before = {before.points + points[p], before.cells + cells[p], before.indices + indices[p]};
     }
+    if (!data.is_temporal() && before.cells != group.dataset("Types").size()) {
+        throw InputError(fmt::format("{}: NumberOfCells adds up to {}, but Types has {} entries; the file is "
+                                     "incomplete, so write it again",
+                                     group.where(), before.cells, group.dataset("Types").size()));
+    }
     if (parts.empty()) {
         MeshPart& part = parts.emplace_back(MeshPart{{group.where()}});
         part.set_cells(lower_dimension_cells(0), {memory_array(nullptr, ScalarType::float32, {0, 1, 1}, 3)},
