@@ -5,6 +5,7 @@ project(isobin VERSION 0.1.0 LANGUAGES C CXX
 option(ISOBIN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ISOBIN_BUILD_BENCH "Build isobin-bench" ${PROJECT_IS_TOP_LEVEL})
 option(ISOBIN_WERROR "Treat compiler warnings as errors" OFF)
+option(ISOBIN_SANITIZE_READERS "Build the test of damaged files with address and undefined-behaviour sanitizers" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
