@@ -1,0 +1,104 @@
+// Finding the slot of a value: 0 for underflow, k + 1 for bin k, bin_count + 1 for overflow.
+//
+// The slot is the number of thresholds at or below the value. Arithmetic only supplies a guess. It never
+// falls as the value rises, so the host can bound its error by trying it at the thresholds.
+// Defines: AXIS_COUNT; EVEN_AXES (bit a is set if axis a has nearly equal bins); GUIDE_SIZE.
+
+// The start of an axis' buffer. The guide, the thresholds and the edges follow it.
+typedef struct {
+    real origin;
+    real scale;
+    real margin; // Of an even axis: a guess this close to a whole number may be on the wrong side.
+    real upper;  // The last edge.
+    uint bin_count;
+    uint by_bits; // The guide is indexed by a value's bits, which grow like its logarithm.
+    uint edges_offset;
+} AxisHeader;
+
+#define AXIS_HEADER_BYTES 64
+#define GUIDE_SLOT_BITS 21 // An entry has its first slot, and above it its number of thresholds, saturated.
+
+typedef struct {
+    AxisHeader header;
+    bool is_even;
+    local const uint* guide;
+    global const real* thresholds;
+    global const uchar* edges;
+} Axis;
+
+// Every work-item calls this, and then waits at a barrier. An even axis does not use `guide`.
+INLINE Axis open_axis(global const uchar* buffer, int index, local uint* guide) {
+    global const uint* stored_guide = (global const uint*)(buffer + AXIS_HEADER_BYTES);
+    Axis axis;
+    axis.header = *(global const AxisHeader*)buffer;
+    axis.is_even = (EVEN_AXES >> index & 1) != 0;
+    axis.guide = guide;
+    axis.thresholds = (global const real*)(stored_guide + GUIDE_SIZE);
+    axis.edges = buffer + axis.header.edges_offset;
+    for (uint i = get_local_id(0); !axis.is_even && i < GUIDE_SIZE; i += get_local_size(0)) {
+        guide[i] = stored_guide[i];
+    }
+    return axis;
+}
+
+// NaN gives some slot.
+INLINE uint slot_of(const Axis* axis, real value) {
+    const AxisHeader* header = &axis->header;
+    if (axis->is_even) {
+        // Adding `rounder` leaves the nearest whole number in the low bits.
+        const real rounder = (real)((units)3 << (FRACTION_BITS - 1));
+        const real guess = lesser(greater(fma(value - header->origin, header->scale, REAL(1.0)), REAL(0.5)),
+                                  (real)header->bin_count + REAL(1.5));
+        const real rounded = guess + rounder;
+        const uint nearest = (uint)(as_units(rounded) - as_units(rounder));
+        const real beyond = guess - (rounded - rounder);
+        if (fabs(beyond) <= header->margin) {
+            return nearest - (value < axis->thresholds[nearest - 1]);
+        }
+        return nearest - (as_units(beyond) < 0);
+    }
+    const real key = header->by_bits ? (real)as_units(value) : value;
+    const real guess = lesser(greater((key - header->origin) * header->scale, 0), GUIDE_SIZE - 1);
+    const uint entry = axis->guide[(int)guess];
+    const uint count = entry >> GUIDE_SLOT_BITS;
+    uint low = entry & ((1u << GUIDE_SLOT_BITS) - 1);
+    uint high = count == UINT_MAX >> GUIDE_SLOT_BITS ? header->bin_count + 1 : low + count;
+    while (low < high) {
+        const uint middle = (low + high) / 2;
+        const bool is_above = value >= axis->thresholds[middle];
+        low = is_above ? middle + 1 : low;
+        high = is_above ? high : middle;
+    }
+    return low;
+}
+
+// Cells scale their values so that the largest is near 2^VALUE_EXPONENT. No difference then overflows, and
+// those below TINY are too small to matter.
+#if DOUBLE
+#define VALUE_EXPONENT 960
+#define TINY 0x1p-1020
+#else
+#define VALUE_EXPONENT 100
+#define TINY 0x1p-124f
+#endif
+
+// An edge times a cell's scale, as high + low. One float would be too coarse for a field with a large offset
+// and a small spread. The last edge is raised a little, since the last bin holds it.
+typedef struct {
+    real high;
+    real low;
+} Edge;
+
+INLINE Edge edge_at(const Axis* axis, uint index, real scale) {
+    Edge edge;
+#if DOUBLE
+    edge.high = ((global const double*)axis->edges)[index] * scale;
+    edge.low = index == axis->header.bin_count ? 4 * TINY : 0;
+#else
+    // The low part is stored as two factors, because it may be too small for one float until it is scaled.
+    const float4 parts = ((global const float4*)axis->edges)[index];
+    edge.high = parts.x * scale;
+    edge.low = fma(parts.y, parts.z * scale, parts.w * (4 * TINY));
+#endif
+    return edge;
+}

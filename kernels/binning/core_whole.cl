@@ -1,0 +1,33 @@
+// Bins elements that go whole into one slot.
+
+INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample) {
+    uint slot = 0;
+#pragma unroll
+    for (int axis = 0; axis < AXIS_COUNT; ++axis) {
+        const real value = sample->axes[axis];
+        slot = slot * (axes[axis].header.bin_count + 2) + slot_of(&axes[axis], value) +
+               (HAS_TAILS && sample->axis_tails[axis] > 0 && value == axes[axis].header.upper);
+    }
+    const bool valid = is_valid(sample);
+    const bool is_binned = valid && sample->is_kept;
+    slot = is_binned ? slot : sums->planes.slot_count - (valid ? 1 : 2);
+#if PARTICLES
+    add_count(sums, slot);
+    const Scaled factor = scaled(1, 0);
+#else
+    if (!valid) {
+        tally(sums, TALLY_INVALID);
+    }
+    const Scaled factor = sample->volume;
+    add_real(sums, 0, slot, factor.mantissa, factor.exponent);
+#endif
+    if (is_binned) {
+        EACH_SERIES(int weight = 0; weight < WEIGHT_COUNT; ++weight) {
+            const Scaled value = PARTICLES ? scaled(sample->weights[weight], 0) : normalised(sample->weights[weight], 0);
+            add_real(sums, weight + 1, slot, value.mantissa * factor.mantissa, value.exponent + factor.exponent);
+            if (HAS_TAILS && sample->weight_tails[weight] != 0) {
+                add_real(sums, weight + 1, slot, sample->weight_tails[weight] * factor.mantissa, factor.exponent);
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+// Finding an element's data in a chunk.
+//
+// A chunk starts with a table of segments. Each is a part of one block, and gives the offsets of its arrays
+// in units of CHUNK_ALIGNMENT bytes.
+// Defines: one of PARTICLES, SEPARATE_CELLS, BOX_GRID, CURVILINEAR_GRID and INDEXED_CELLS as 1, the others as
+// 0; CORNER_COUNT (of indexed cells: 4 or 8); DIMENSION; ARRAY_COUNT; CHUNK_ALIGNMENT.
+
+typedef struct {
+    uint size;
+    uint multiplier;
+    uint shift;
+} Divisor;
+
+typedef struct {
+    uint first; // The number of elements in the segments before it.
+    uint count;
+    Divisor row;       // Cells along a grid's fastest axis,
+    Divisor column;    // and along the next.
+    uint steps[3];     // A BoxStep for each cell along each storage axis of a box grid,
+    uint positions[3]; // and a BoxPosition.
+    uint connectivity;
+    uint arrays[ARRAY_COUNT];
+} Segment;
+
+#define LOWER_DIMENSION UINT_MAX // As the first corner of an indexed cell.
+
+typedef struct {
+    global const uchar* chunk;
+    const Segment* segment;
+    size_t index;   // In the segment's cell arrays.
+    uint corner[8]; // In its point arrays, in VTK order. Other shapes are collapsed hexahedra.
+    uint along[3];  // On a grid, the cell's index along each storage axis.
+} Element;
+
+#define IN_CHUNK(type, element, offset) ((global const type*)((element)->chunk + (size_t)(offset)*CHUNK_ALIGNMENT))
+#define ARRAY(type, element, number) IN_CHUNK(type, element, (element)->segment->arrays[number])
+
+// For value < 2^31.
+INLINE uint quotient(uint value, Divisor divisor) {
+    return (uint)((ulong)value * divisor.multiplier >> divisor.shift);
+}
+
+INLINE Element locate(global const uchar* chunk, const Segment* segment, uint index) {
+    Element element;
+    element.chunk = chunk;
+    element.segment = segment;
+    element.index = index;
+#if BOX_GRID || CURVILINEAR_GRID
+    const uint row = quotient(index, segment->row);
+    element.along[0] = quotient(row, segment->column);
+    element.along[1] = row - element.along[0] * segment->column.size;
+    element.along[2] = index - row * segment->row.size;
+    const uint row_points = segment->row.size + 1;
+    const uint layer_points = DIMENSION == 3 ? row_points * (segment->column.size + 1) : 0;
+    const uint lowest = element.along[0] * layer_points + element.along[1] * row_points + element.along[2];
+    const uint8 corners = (uint8)(lowest) + (uint8)(0, 1, 1, 0, 0, 1, 1, 0) +
+                          (uint8)(0, 0, row_points, row_points, 0, 0, row_points, row_points) +
+                          (uint8)((uint4)(0), (uint4)(layer_points));
+#elif INDEXED_CELLS && CORNER_COUNT == 8
+    const uint8 corners = IN_CHUNK(uint8, &element, segment->connectivity)[index];
+#elif INDEXED_CELLS
+    const uint4 stored = IN_CHUNK(uint4, &element, segment->connectivity)[index];
+    const uint8 corners = DIMENSION == 3 ? stored.s01223333 : stored.s01230123;
+#else
+    const uint8 corners = (uint8)(0);
+#endif
+    element.corner[0] = corners.s0;
+    element.corner[1] = corners.s1;
+    element.corner[2] = corners.s2;
+    element.corner[3] = corners.s3;
+    element.corner[4] = corners.s4;
+    element.corner[5] = corners.s5;
+    element.corner[6] = corners.s6;
+    element.corner[7] = corners.s7;
+    return element;
+}
+
+// Generated for each job.
+INLINE bool is_ghost(const Element* element);

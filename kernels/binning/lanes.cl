@@ -1,0 +1,134 @@
+// The pieces of a cell, side by side in the lanes of a vector: a CPU computes them at once, and a GPU's
+// compiler takes the vector apart and drops the two lanes that nothing reads.
+//
+// Each piece is a path from corner 0 along three of the cell's edges to corner 6. Edges of the cell, unlike
+// diagonals, keep a thin cell well conditioned. A triangle is a prism of unit height, which is three
+// tetrahedra that each repeat another of its corners.
+// Defines: PIECE_COUNT (1 for tetrahedra, else 6); DIMENSION.
+
+#if PIECE_COUNT == 1
+typedef real lanes;
+#define FIRST_CORNER(v) (v).s0
+#define SECOND_CORNER(v) (v).s1
+#define THIRD_CORNER(v) (v).s2
+#define FOURTH_CORNER(v) (v).s6
+#define OVER_PIECES(join, v) (v)
+#else
+typedef real8 lanes;
+#define FIRST_CORNER(v) (v).s00000000
+#if DIMENSION == 3
+#define SECOND_CORNER(v) (v).s13344113
+#define THIRD_CORNER(v) (v).s22775522
+#define FOURTH_CORNER(v) (v).s66666666
+#else
+#define SECOND_CORNER(v) (v).s11133311
+#define THIRD_CORNER(v) (v).s22222222
+#define FOURTH_CORNER(v) (v).s01203201
+#endif
+#define OVER_PIECES(join, v) join(join(join((v).s0, (v).s4), (v).s2), join(join((v).s1, (v).s5), (v).s3))
+#endif
+
+#define ADD(a, b) ((a) + (b))
+
+INLINE real sum_of(lanes v) {
+    return OVER_PIECES(ADD, v);
+}
+
+INLINE real least_of(lanes v) {
+    return OVER_PIECES(lesser, v);
+}
+
+INLINE real greatest_of(lanes v) {
+    return OVER_PIECES(greater, v);
+}
+
+INLINE real weighted_sum(lanes weights, lanes v) {
+    return sum_of(weights * v);
+}
+
+INLINE lanes lesser_lanes(lanes a, lanes b) {
+    return LESSER(a, b);
+}
+
+INLINE lanes greater_lanes(lanes a, lanes b) {
+    return GREATER(a, b);
+}
+
+// A quantity at the four corners of each piece.
+typedef struct {
+    lanes at[4];
+} Corners;
+
+INLINE Corners corners_of(lanes first, lanes second, lanes third, lanes fourth) {
+    Corners corners;
+    corners.at[0] = first;
+    corners.at[1] = second;
+    corners.at[2] = third;
+    corners.at[3] = fourth;
+    return corners;
+}
+
+INLINE Corners split(real8 cell) {
+    return corners_of(FIRST_CORNER(cell), SECOND_CORNER(cell), THIRD_CORNER(cell), FOURTH_CORNER(cell));
+}
+
+// The inverse of split().
+INLINE real8 joined(Corners v) {
+#if PIECE_COUNT == 1
+    return (real8)(v.at[0], v.at[1], v.at[2], v.at[2], (real4)(v.at[3]));
+#elif DIMENSION == 3
+    return (real8)(v.at[0].s0, v.at[1].s0, v.at[2].s0, v.at[1].s1, v.at[1].s3, v.at[2].s4, v.at[3].s0, v.at[2].s2);
+#else
+    return v.at[3].s01240124;
+#endif
+}
+
+#if PIECE_COUNT == 1
+#define OVER_CORNERS(join, v) join(join((v).s0, (v).s1), join((v).s2, (v).s6))
+#elif DIMENSION == 2
+#define OVER_CORNERS(join, v) join(join((v).s0, (v).s1), join((v).s2, (v).s3))
+#else
+#define OVER_CORNERS(join, v)                                                                                \
+    join(join(join((v).s0, (v).s4), join((v).s2, (v).s6)), join(join((v).s1, (v).s5), join((v).s3, (v).s7)))
+#endif
+
+// Zero if all corners are finite, else NaN.
+INLINE real finite_probe(real8 cell) {
+    const real8 zeros = cell * 0;
+    return OVER_CORNERS(ADD, zeros);
+}
+
+typedef struct {
+    lanes x, y, z;
+} Vector;
+
+INLINE Vector vector_of(lanes x, lanes y, lanes z) {
+    Vector v;
+    v.x = x;
+    v.y = y;
+    v.z = z;
+    return v;
+}
+
+INLINE Vector times(Vector v, lanes factor) {
+    return vector_of(v.x * factor, v.y * factor, v.z * factor);
+}
+
+INLINE Vector cross_of(Vector a, Vector b) {
+    return vector_of(fma(a.y, b.z, -(a.z * b.y)), fma(a.z, b.x, -(a.x * b.z)), fma(a.x, b.y, -(a.y * b.x)));
+}
+
+INLINE lanes dot_of(Vector a, Vector b) {
+    return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
+}
+
+// factors.x * a + factors.y * b + factors.z * c
+INLINE Vector combined(Vector factors, Vector a, Vector b, Vector c) {
+    return vector_of(dot_of(factors, vector_of(a.x, b.x, c.x)), dot_of(factors, vector_of(a.y, b.y, c.y)),
+                     dot_of(factors, vector_of(a.z, b.z, c.z)));
+}
+
+// The differences of a quantity along each piece's path. Nothing changes along the height of a prism.
+INLINE Vector path_steps(Corners v) {
+    return vector_of(v.at[1] - v.at[0], v.at[2] - v.at[1], DIMENSION == 3 ? v.at[3] - v.at[2] : (lanes)(0));
+}

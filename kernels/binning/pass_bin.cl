@@ -1,0 +1,42 @@
+// The binning kernel: adds a range of a chunk to the work-groups' accumulators.
+// Launch any number of groups of GROUP_SIZE. With WINDOWED, `window` has WINDOW_ROWS * slot_count *
+// replica_count words, and replica_count is a power of two.
+
+struct Pass {
+    Accumulator sums;
+    Axis axes[AXIS_COUNT];
+};
+
+INLINE void visit(Pass* pass, const Sample* sample) {
+    bin_sample(&pass->sums, pass->axes, sample);
+}
+
+INLINE void note(Pass* pass, int tally_kind) {
+    tally(&pass->sums, tally_kind);
+}
+
+PASS_KERNEL bin(WALK_PARAMETERS, global const uchar* restrict x_axis, global const uchar* restrict y_axis,
+                global long* words, global int* owners, global const int* restrict known, global int* found,
+                uint plane_count, uint slot_count, uint copy_count, global ulong* tallies,
+                local window_word* window, uint replica_count) {
+    local int bases[SERIES_COUNT];
+    local uint group_tallies[TALLY_COUNT];
+    local uint x_guide[EVEN_AXES & 1 ? 1 : GUIDE_SIZE];
+
+    Pass pass;
+    const Planes planes = {words + get_group_id(0) % copy_count, owners, known, found, plane_count, slot_count, copy_count};
+    pass.sums.planes = planes;
+    open_accumulator(&pass.sums, window, replica_count, bases, group_tallies);
+    pass.axes[0] = open_axis(x_axis, 0, x_guide);
+#if AXIS_COUNT == 2
+    local uint y_guide[EVEN_AXES & 2 ? 1 : GUIDE_SIZE];
+    pass.axes[1] = open_axis(y_axis, 1, y_guide);
+#endif
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const Walk walk = WALK_ARGUMENTS;
+    walk_tiles(&pass, walk);
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    close_accumulator(&pass.sums, window, tallies);
+}

@@ -1,0 +1,52 @@
+// Finds the range of each axis over the valid elements that `where` keeps at least in part.
+// Launch any number of groups of GROUP_SIZE. `ranges` has a low and a high for each axis and group, which are
+// widened. Bit a of positive_axes leaves out the values of axis a that are not above zero.
+
+struct Pass {
+    real floors[AXIS_COUNT];
+    real lows[AXIS_COUNT];
+    real highs[AXIS_COUNT];
+};
+
+INLINE void visit(Pass* pass, const Sample* sample) {
+    if (is_valid(sample) && is_partly_kept(sample)) {
+#pragma unroll
+        for (int axis = 0; axis < AXIS_COUNT; ++axis) {
+            widen(sample, axis, pass->floors[axis], &pass->lows[axis], &pass->highs[axis]);
+        }
+    }
+}
+
+INLINE void note(Pass* pass, int tally_kind) {}
+
+PASS_KERNEL find_range(WALK_PARAMETERS, uint positive_axes, global real* ranges) {
+    local real lows[AXIS_COUNT][GROUP_SIZE];
+    local real highs[AXIS_COUNT][GROUP_SIZE];
+
+    Pass pass;
+#pragma unroll
+    for (int axis = 0; axis < AXIS_COUNT; ++axis) {
+        pass.floors[axis] = (positive_axes >> axis & 1) != 0 ? 0 : -(real)INFINITY;
+        pass.lows[axis] = INFINITY;
+        pass.highs[axis] = -INFINITY;
+    }
+    const Walk walk = WALK_ARGUMENTS;
+    walk_tiles(&pass, walk);
+
+#pragma unroll
+    for (int axis = 0; axis < AXIS_COUNT; ++axis) {
+        lows[axis][get_local_id(0)] = pass.lows[axis];
+        highs[axis][get_local_id(0)] = pass.highs[axis];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint axis = get_local_id(0); axis < AXIS_COUNT; axis += GROUP_SIZE) {
+        global real* range = ranges + 2 * (get_group_id(0) * AXIS_COUNT + axis);
+        real low = range[0], high = range[1];
+        for (uint item = 0; item < GROUP_SIZE; ++item) {
+            low = lesser(low, lows[axis][item]);
+            high = greater(high, highs[axis][item]);
+        }
+        range[0] = low;
+        range[1] = high;
+    }
+}

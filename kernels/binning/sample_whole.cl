@@ -1,0 +1,63 @@
+// An element that goes whole into one slot: a particle, or a cell of which only cell values are used.
+// Defines: WEIGHT_COUNT; HAS_TAILS (1 if an axis or a weight is a stored 64-bit integer).
+
+typedef real Value;
+
+typedef struct {
+    real axes[AXIS_COUNT];
+    real axis_tails[AXIS_COUNT];
+    real weights[WEIGHT_COUNT + 1];
+    real weight_tails[WEIGHT_COUNT + 1];
+    Scaled volume;
+    bool is_kept;
+} Sample;
+
+#if PARTICLES
+typedef int Shape;
+#endif
+
+// Generated for each job. It fills all but the volume, which it may read or replace.
+INLINE void evaluate(const Element* element, const Shape* shape, Sample* sample);
+
+// Returns TALLY_COUNT if the element is to be binned. Otherwise it is left out, and counted if the result
+// is a tally.
+INLINE int take_sample(const Element* element, Sample* sample, bool* is_twisted) {
+#if PARTICLES
+    evaluate(element, 0, sample);
+    *is_twisted = false;
+    return TALLY_COUNT;
+#else
+    const Shape shape = shape_of(element);
+    sample->volume = whole_volume(element, &shape);
+    evaluate(element, &shape, sample);
+    *is_twisted = shape.is_twisted;
+    const real volume = sample->volume.mantissa;
+    sample->volume = normalised(volume, sample->volume.exponent);
+    return !shape.is_finite || !is_finite(volume) || volume < 0 ? TALLY_BAD_GEOMETRY : volume > 0 ? TALLY_COUNT : -1;
+#endif
+}
+
+INLINE bool is_valid(const Sample* sample) {
+    bool valid = true;
+#pragma unroll
+    for (int axis = 0; axis < AXIS_COUNT; ++axis) {
+        valid &= PARTICLES ? sample->axes[axis] == sample->axes[axis] : is_finite(sample->axes[axis]);
+    }
+    EACH_SERIES(int weight = 0; weight < WEIGHT_COUNT; ++weight) {
+        valid &= is_finite(sample->weights[weight]);
+    }
+    return valid;
+}
+
+INLINE bool is_partly_kept(const Sample* sample) {
+    return sample->is_kept;
+}
+
+// Widens [*low, *high] to the finite values above `floor` on one axis.
+INLINE void widen(const Sample* sample, int axis, real floor, real* low, real* high) {
+    const real value = sample->axes[axis];
+    if (value > floor && value < (real)INFINITY) {
+        *low = lesser(*low, value);
+        *high = greater(*high, HAS_TAILS && sample->axis_tails[axis] > 0 ? nextafter(value, (real)INFINITY) : value);
+    }
+}

@@ -1,0 +1,93 @@
+// The geometry of a cell of a uniform or rectilinear grid, from a table for each storage axis.
+// Offers what shape_points.cl does, with vectors in storage order: x is the fastest axis.
+
+// A cell's signed width, or its measure in curved coordinates, as mantissa * 2^exponent.
+typedef struct {
+    float mantissa;
+    int exponent;
+} __attribute__((aligned(8))) BoxStep;
+
+#if DOUBLE
+typedef struct {
+    double mantissa;
+    double lower;
+    double upper;
+    double centre;
+} BoxPosition;
+
+INLINE BoxPosition position_along(const Element* element, int axis) {
+    return IN_CHUNK(BoxPosition, element, element->segment->positions[axis])[element->along[axis]];
+}
+
+INLINE real8 box_coordinate(const Element* element, int axis) {
+    const BoxPosition position = position_along(element, axis);
+    const double2 ends = (double2)(position.lower, position.upper);
+    return axis == 2 ? ends.s01100110 : axis == 1 ? ends.s00110011 : ends.s00001111;
+}
+#endif
+
+typedef struct {
+    lanes volumes; // Of the pieces, times 2^-volume_exponent.
+    int volume_exponent;
+    real widths[3]; // Along the storage axes, times 2^-length_exponent.
+    int length_exponent;
+    real whole; // The cell's volume, times 2^-volume_exponent.
+    bool is_finite;
+    bool is_twisted;
+} Shape;
+
+INLINE Shape shape_of(const Element* element) {
+    Scaled steps[3];
+    Shape shape;
+    shape.whole = 1;
+    shape.volume_exponent = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+        const BoxStep step = IN_CHUNK(BoxStep, element, element->segment->steps[axis])[element->along[axis]];
+#if DOUBLE
+        steps[axis] = scaled(position_along(element, axis).mantissa, step.exponent);
+#else
+        steps[axis] = scaled(step.mantissa, step.exponent);
+#endif
+        shape.whole *= fabs(steps[axis].mantissa);
+        shape.volume_exponent += step.exponent;
+    }
+    shape.length_exponent = max(max(steps[2].exponent, steps[1].exponent), steps[DIMENSION == 3 ? 0 : 1].exponent);
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+        const int relative = max(steps[axis].exponent - shape.length_exponent, 1 - MAX_EXPONENT);
+        shape.widths[axis] = axis + DIMENSION < 3 ? 1 : steps[axis].mantissa * power_of_two(relative);
+    }
+    shape.volumes = (lanes)(shape.whole * (REAL(1.0) / 6));
+    shape.is_finite = is_finite(shape.whole);
+    shape.is_twisted = false;
+    return shape;
+}
+
+INLINE Scaled whole_volume(const Element* element, const Shape* shape) {
+    return scaled(shape->whole, shape->volume_exponent);
+}
+
+INLINE Vector frame_steps(Corners v) {
+    const Vector path = path_steps(v);
+    const lanes a = path.x, b = path.y, c = path.z;
+#if DIMENSION == 3
+    return vector_of((lanes)(a.s0, b.s1, c.s2, c.s3, b.s4, a.s5, a.s0, b.s1),
+                     (lanes)(b.s0, a.s1, a.s2, b.s3, c.s4, c.s5, b.s0, a.s1),
+                     (lanes)(c.s0, c.s1, b.s2, a.s3, a.s4, b.s5, c.s0, c.s1));
+#else
+    return vector_of((lanes)(a.s012, b.s345, a.s01), (lanes)(b.s012, a.s345, b.s01), c);
+#endif
+}
+
+INLINE Vector through_frame(const Shape* shape, Vector factors) {
+    return vector_of(factors.x * shape->widths[2], factors.y * shape->widths[1], factors.z * shape->widths[0]);
+}
+
+INLINE Vector scaled_gradient(const Shape* shape, Vector steps) {
+    return vector_of(steps.x / shape->widths[2], steps.y / shape->widths[1], steps.z / shape->widths[0]);
+}
+
+INLINE lanes where_solid(const Shape* shape, lanes solid, lanes otherwise) {
+    return solid;
+}
