@@ -19,7 +19,7 @@ typedef struct {
     uint steps[3];     // A BoxStep for each cell along each storage axis of a box grid,
     uint positions[3]; // and a BoxPosition.
     uint connectivity;
-    uint arrays[ARRAY_COUNT];
+    uint arrays[ARRAY_COUNT + 1];
 } Segment;
 
 #define LOWER_DIMENSION UINT_MAX // As the first corner of an indexed cell.

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "isobin/binning/accumulator_size.hpp"
+#include "isobin/binning/pass.hpp"
+
+namespace isobin::binning {
+
+/// One histogram's exact sums on the device. Launches the initialise kernel, and the summation.
+class Accumulators {
+public:
+    Accumulators(Workplace& workplace, const HistogramLayout& layout, AccumulatorSize size);
+
+    /// Calls `launch` with the accumulators' arguments of the binning kernel.
+    template <typename Launch>
+    void add_with(Launch launch) {
+        launch(words_, owners_, known_, found_, static_cast<cl_uint>(size_.plane_count),
+               static_cast<cl_uint>(slot_count_), static_cast<cl_uint>(size_.copy_count), tallies_);
+        workplace_->queue().enqueueCopyBuffer(found_, known_, 0, 0, key_count_ * sizeof(cl_int));
+    }
+
+    /// Sums the work-groups' copies, adds the result to `sums`, and starts again from zero. Throws JobError
+    /// if the values needed more planes than there are.
+    void drain_into(HistogramSums& sums);
+
+private:
+    void initialise(std::size_t plane_count);
+    void sum_planes(std::span<const cl_int> keys, std::size_t first_plane, HistogramSums& sums);
+
+    Workplace* workplace_;
+    std::string name_;
+    AccumulatorSize size_;
+    std::size_t slot_count_;
+    std::size_t edge_count_; ///< 0 if there is no cumulative histogram.
+    std::size_t key_count_;
+    std::size_t batch_planes_;
+    cl::Kernel initialise_;
+    cl::Kernel split_words_;
+    cl::Buffer words_;
+    cl::Buffer owners_;
+    cl::Buffer known_;
+    cl::Buffer found_;
+    cl::Buffer tallies_;
+    cl::Buffer summed_;
+    cl::Buffer scanned_;
+};
+
+} // namespace isobin::binning

@@ -1,0 +1,156 @@
+#include "isobin/binning/axis_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <span>
+
+namespace isobin::binning {
+namespace {
+
+constexpr std::size_t header_bytes = 64;
+constexpr unsigned guide_slot_bits = 21;
+
+template <typename Real>
+struct Header {
+    Real origin = 0;
+    Real scale = 0;
+    Real margin = 0;
+    Real upper = 0;
+    std::uint32_t bin_count = 0;
+    std::uint32_t by_bits = 0;
+    std::uint32_t edges_offset = 0;
+};
+
+template <typename Real>
+constexpr Real infinity = std::numeric_limits<Real>::infinity();
+
+template <typename Real>
+Real nearest_finite(double value) {
+    constexpr double largest = std::numeric_limits<Real>::max();
+    return static_cast<Real>(std::clamp(value, -largest, largest));
+}
+
+/// For each edge, the least Real that lies in the slot above it.
+template <typename Real>
+std::vector<Real> thresholds_of(const Axis& axis) {
+    std::vector<Real> thresholds;
+    for (const double edge : axis.edges()) {
+        const Real near = nearest_finite<Real>(edge);
+        const bool is_last = thresholds.size() == axis.bin_count();
+        thresholds.push_back(near < edge || (is_last && near == edge) ? std::nextafter(near, infinity<Real>) : near);
+    }
+    return thresholds;
+}
+
+/// Sets up the guess for equal bins, and returns whether it is never a quarter of a bin off.
+template <typename Real>
+bool fit_even(Header<Real>& header, const Axis& axis, const std::vector<Real>& thresholds) {
+    const std::vector<double>& edges = axis.edges();
+    header.origin = nearest_finite<Real>(edges.front());
+    header.scale = nearest_finite<Real>(static_cast<double>(axis.bin_count()) / (edges.back() - edges.front()));
+    const auto guess = [&](Real value) { return std::fma(value - header.origin, header.scale, Real{1}); };
+    for (std::size_t k = 0; k < thresholds.size(); ++k) {
+        const auto slot = static_cast<Real>(k + 1);
+        const Real under = slot - guess(thresholds[k]);
+        const Real over = guess(std::nextafter(thresholds[k], -infinity<Real>)) - slot;
+        if (!(std::abs(under) < Real{0.25} && std::abs(over) < Real{0.25})) {
+            return false;
+        }
+        header.margin = std::max({header.margin, under, over});
+    }
+    return std::isnormal(header.scale);
+}
+
+template <typename Real>
+struct Guide {
+    Header<Real> header;
+    std::array<std::uint32_t, guide_size> entries{};
+    double search_cost = 0;
+};
+
+/// Spreads the thresholds over the guide's entries, by value or by bits. A value's slot then lies among the
+/// thresholds of its own entry.
+template <typename Real>
+Guide<Real> make_guide(Header<Real> header, const std::vector<Real>& thresholds, bool by_bits) {
+    using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+    const auto key = [&](Real value) { return by_bits ? static_cast<Real>(std::bit_cast<Bits>(value)) : value; };
+    header.by_bits = by_bits ? 1 : 0;
+    header.origin = nearest_finite<Real>(key(thresholds.front()));
+    const double span = static_cast<double>(key(thresholds.back())) - header.origin;
+    header.scale = std::max(nearest_finite<Real>((guide_size - 3) / span), std::numeric_limits<Real>::min());
+    header.origin = nearest_finite<Real>(header.origin - 1.5 / header.scale); // Underflow gets an entry to itself.
+
+    std::array<std::uint32_t, guide_size> counts{};
+    for (const Real threshold : thresholds) {
+        const Real guess = (key(threshold) - header.origin) * header.scale;
+        ++counts.at(static_cast<std::size_t>(std::clamp<Real>(guess, 0, guide_size - 1)));
+    }
+    Guide<Real> guide{header};
+    std::uint32_t before = 0;
+    for (std::size_t i = 0; i < guide_size; ++i) {
+        guide.entries[i] = before | std::min(counts[i], ~0U >> guide_slot_bits) << guide_slot_bits;
+        guide.search_cost += static_cast<double>(counts[i]) * counts[i];
+        before += counts[i];
+    }
+    return guide;
+}
+
+/// A float edge as {high, fraction, unit, nudge}: it is high + fraction * unit, and `nudge` is the side of
+/// `high` on which it lies even if that product underflows.
+std::array<float, 4> edge_parts(double edge, bool is_last) {
+    const auto high = nearest_finite<float>(edge);
+    const double low = std::abs(edge) > std::numeric_limits<float>::max() ? 0 : edge - high;
+    const float unit = std::max(std::abs(high), std::numeric_limits<float>::min());
+    const float nudge = low < 0 ? -1.0F : low > 0 || is_last ? 1.0F : 0.0F;
+    return {high, static_cast<float>(low / unit), unit, nudge};
+}
+
+template <typename T>
+void append(std::vector<std::byte>& bytes, const T& values) {
+    const auto more = std::as_bytes(std::span(values));
+    bytes.insert(bytes.end(), more.begin(), more.end());
+}
+
+template <typename Real>
+AxisTable make_table(const Axis& axis) {
+    const std::vector<Real> thresholds = thresholds_of<Real>(axis);
+    Guide<Real> guide;
+    guide.header.bin_count = static_cast<std::uint32_t>(axis.bin_count());
+    guide.header.upper = nearest_finite<Real>(axis.edges().back());
+
+    AxisTable table{std::vector<std::byte>(header_bytes), fit_even(guide.header, axis, thresholds)};
+    if (!table.is_even) {
+        guide = make_guide(guide.header, thresholds, false);
+        // Bits rise with the value only from +0 up.
+        if (thresholds.front() > 0) {
+            const Guide<Real> other = make_guide(guide.header, thresholds, true);
+            guide = other.search_cost < guide.search_cost ? other : guide;
+        }
+    }
+    append(table.bytes, guide.entries);
+    append(table.bytes, thresholds);
+    table.bytes.resize((table.bytes.size() + 15) / 16 * 16);
+    guide.header.edges_offset = static_cast<std::uint32_t>(table.bytes.size());
+    std::memcpy(table.bytes.data(), &guide.header, sizeof guide.header);
+    if constexpr (std::is_same_v<Real, double>) {
+        append(table.bytes, axis.edges());
+    } else {
+        for (std::size_t k = 0; k <= axis.bin_count(); ++k) {
+            append(table.bytes, edge_parts(axis.edges()[k], k == axis.bin_count()));
+        }
+    }
+    return table;
+}
+
+} // namespace
+
+AxisTable make_axis_table(const Axis& axis, bool is_double) {
+    return is_double ? make_table<double>(axis) : make_table<float>(axis);
+}
+
+} // namespace isobin::binning

@@ -1,0 +1,18 @@
+// The host's side of kernels/binning/axis.cl.
+#pragma once
+
+#include "isobin/model/axis.hpp"
+
+namespace isobin::binning {
+
+inline constexpr std::size_t guide_size = 1024;
+
+/// What a kernel needs to judge values exactly against an axis' edges.
+struct AxisTable {
+    std::vector<std::byte> bytes;
+    bool is_even = false; ///< Arithmetic finds the slot, or its neighbour, with no search.
+};
+
+[[nodiscard]] AxisTable make_axis_table(const Axis& axis, bool is_double);
+
+} // namespace isobin::binning

@@ -1,0 +1,89 @@
+// What the launchers of all passes share.
+#pragma once
+
+#include "isobin/binning/program_source.hpp"
+#include "isobin/device/device.hpp"
+#include "isobin/primitives/primitives.hpp"
+
+#include <span>
+
+namespace isobin::binning {
+
+/// A device with the one in-order queue on which all kernels run. One thread at a time may use it.
+class Workplace {
+public:
+    /// Throws DeviceError if the device cannot run the kernels at all.
+    explicit Workplace(Device device, const Tuning& tuning = {}, cl_command_queue_properties properties = 0);
+
+    [[nodiscard]] const Device& device() const noexcept { return device_; }
+    [[nodiscard]] const Tuning& tuning() const noexcept { return tuning_; }
+    [[nodiscard]] const cl::CommandQueue& queue() const noexcept { return queue_; }
+    [[nodiscard]] primitives::Engine& primitives() noexcept { return primitives_; }
+
+    [[nodiscard]] cl::Buffer allocate(std::uint64_t bytes) const;
+    [[nodiscard]] cl::Buffer upload(std::span<const std::byte> bytes) const;
+
+    template <typename T>
+    [[nodiscard]] cl::Buffer upload(const std::vector<T>& values) const {
+        return upload(std::as_bytes(std::span(values)));
+    }
+
+    /// Waits for the queue.
+    template <typename T>
+    [[nodiscard]] std::vector<T> download(const cl::Buffer& buffer, std::size_t count, std::size_t first = 0) const {
+        std::vector<T> values(count);
+        queue_.enqueueReadBuffer(buffer, CL_TRUE, first * sizeof(T), count * sizeof(T), values.data());
+        return values;
+    }
+
+private:
+    Device device_;
+    Tuning tuning_;
+    cl::CommandQueue queue_;
+    primitives::Engine primitives_;
+};
+
+/// A chunk on the device.
+struct DeviceChunk {
+    cl::Buffer buffer;
+    std::shared_ptr<const ChunkFormat> format;
+    std::size_t segment_count = 0;
+    std::uint64_t element_count = 0; ///< Below 2^31.
+};
+
+template <typename... Arguments>
+void set_arguments(cl::Kernel& kernel, cl_uint first, const Arguments&... arguments) {
+    (kernel.setArg(first++, arguments), ...);
+}
+
+/// The kernels of one pass of one recipe: one for each format of chunk that it meets.
+class PassKernels {
+public:
+    /// Throws DeviceError if the device lacks the recipe's precision.
+    PassKernels(const Workplace& workplace, Recipe recipe);
+
+    [[nodiscard]] const Recipe& recipe() const noexcept { return recipe_; }
+    [[nodiscard]] const LaunchShape& shape() const noexcept { return shape_; }
+
+    /// Enqueues the pass over a range of the chunk's elements. `arguments` follow those that all passes
+    /// take. `options` must be the same on every call.
+    template <typename... Arguments>
+    void launch(const PassOptions& options, const DeviceChunk& chunk, Range elements, const Arguments&... arguments) {
+        cl::Kernel& kernel = kernel_for(options, *chunk.format);
+        set_arguments(kernel, common_argument_count, arguments...);
+        enqueue(kernel, chunk, elements);
+    }
+
+private:
+    static constexpr cl_uint common_argument_count = 5;
+
+    cl::Kernel& kernel_for(const PassOptions& options, const ChunkFormat& format);
+    void enqueue(cl::Kernel& kernel, const DeviceChunk& chunk, Range elements) const;
+
+    const Workplace* workplace_;
+    Recipe recipe_;
+    LaunchShape shape_;
+    std::vector<std::pair<ChunkFormat, cl::Kernel>> kernels_;
+};
+
+} // namespace isobin::binning

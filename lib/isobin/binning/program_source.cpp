@@ -1,0 +1,143 @@
+#include "isobin/binning/program_source.hpp"
+
+#include "isobin/binning/axis_table.hpp"
+#include "isobin/binning/evaluator_source.hpp"
+#include "isobin/binning/segment.hpp"
+
+#include <fmt/core.h>
+
+namespace isobin::binning {
+namespace {
+
+constexpr const char* real_cl =
+#include "kernels/binning/real.cl.inc"
+    ;
+constexpr const char* accumulate_cl =
+#include "kernels/binning/accumulate.cl.inc"
+    ;
+constexpr const char* axis_cl =
+#include "kernels/binning/axis.cl.inc"
+    ;
+constexpr const char* element_cl =
+#include "kernels/binning/element.cl.inc"
+    ;
+constexpr const char* lanes_cl =
+#include "kernels/binning/lanes.cl.inc"
+    ;
+constexpr const char* shape_box_cl =
+#include "kernels/binning/shape_box.cl.inc"
+    ;
+constexpr const char* shape_points_cl =
+#include "kernels/binning/shape_points.cl.inc"
+    ;
+constexpr const char* sample_whole_cl =
+#include "kernels/binning/sample_whole.cl.inc"
+    ;
+constexpr const char* core_whole_cl =
+#include "kernels/binning/core_whole.cl.inc"
+    ;
+constexpr const char* sample_pieces_cl =
+#include "kernels/binning/sample_pieces.cl.inc"
+    ;
+constexpr const char* core_shares_cl =
+#include "kernels/binning/core_shares.cl.inc"
+    ;
+constexpr const char* simplex_cl =
+#include "kernels/binning/simplex.cl.inc"
+    ;
+constexpr const char* core_clip_cl =
+#include "kernels/binning/core_clip.cl.inc"
+    ;
+constexpr const char* walk_cl =
+#include "kernels/binning/walk.cl.inc"
+    ;
+constexpr const char* pass_bin_cl =
+#include "kernels/binning/pass_bin.cl.inc"
+    ;
+constexpr const char* pass_range_cl =
+#include "kernels/binning/pass_range.cl.inc"
+    ;
+constexpr const char* pass_collect_cl =
+#include "kernels/binning/pass_collect.cl.inc"
+    ;
+
+std::string defines(const Recipe& recipe, const ChunkFormat& format, const LaunchShape& shape,
+                    const PassOptions& options) {
+    const expression::Formula& formula = recipe.formula;
+    std::string text;
+    const auto define = [&](const char* name, std::uint64_t value) {
+        text += fmt::format("#define {} {}\n", name, value);
+    };
+    const auto define_flag = [&](const char* name, bool value) { define(name, value ? 1 : 0); };
+
+    define_flag("DOUBLE", recipe.is_double);
+    define_flag("SOLO", shape.is_solo());
+    define("GROUP_SIZE", shape.group_size);
+    define("BATCH", format.find(ArrayRole::ghosts) ? 1 : shape.batch);
+
+    define_flag("PARTICLES", format.kind == BlockKind::particles);
+    define_flag("SEPARATE_CELLS", format.kind == BlockKind::separate_cells);
+    define_flag("BOX_GRID", format.kind == BlockKind::box_grid);
+    define_flag("CURVILINEAR_GRID", format.kind == BlockKind::curvilinear_grid);
+    define_flag("INDEXED_CELLS", format.kind == BlockKind::indexed_cells);
+    define("CORNER_COUNT", format.indices_per_cell());
+    define("PIECE_COUNT", format.only_tetrahedra ? 1 : 6);
+    define("DIMENSION", format.dimension);
+    define("ARRAY_COUNT", format.arrays.size());
+    define("CHUNK_ALIGNMENT", chunk_alignment);
+
+    define("AXIS_COUNT", formula.axes.size());
+    define("EVEN_AXES", options.even_axes);
+    define("GUIDE_SIZE", guide_size);
+    define("WEIGHT_COUNT", formula.weights.size());
+    define("CUT_COUNT", formula.cuts.size());
+    define_flag("HAS_KAPPA", formula.kappa.has_value());
+    define_flag("HAS_TAILS", has_integer_tails(recipe, format));
+
+    define("SERIES_COUNT", recipe.series_count());
+    define_flag("COUNTS", recipe.on_particles);
+    define_flag("WINDOWED", options.is_windowed);
+    define("WINDOW_DIGITS", window_digits(recipe));
+    define("DIGIT_COUNT", ExactSum::digit_count);
+    define("UNIT_BIAS", ExactSum::unit_bias);
+
+    std::string linear;
+    std::size_t series = recipe.series_count() - formula.weights.size();
+    for (const expression::NodeId weight : formula.weights) {
+        linear += formula.graph[weight].varies ? fmt::format(" | (series) == {}", series) : "";
+        ++series;
+    }
+    define_flag("LINEAR_WEIGHTS", !linear.empty());
+    return text + fmt::format("#define IS_LINEAR(series) (0{})\n", linear);
+}
+
+} // namespace
+
+std::size_t window_digits(const Recipe& recipe) {
+    // The digits that one contribution touches, and one more on either side.
+    return recipe.is_double ? 5 : 4;
+}
+
+const char* kernel_name(PassKind kind) {
+    return std::array{"bin", "find_range", "collect"}.at(static_cast<std::size_t>(kind));
+}
+
+std::string program_source(const Recipe& recipe, const ChunkFormat& format, const LaunchShape& shape,
+                           const PassOptions& options) {
+    std::string text = defines(recipe, format, shape, options) + real_cl + accumulate_cl + axis_cl + element_cl;
+    if (format.kind != BlockKind::particles) {
+        text += lanes_cl;
+        text += format.kind == BlockKind::box_grid ? shape_box_cl : shape_points_cl;
+    }
+    if (!recipe.splits()) {
+        text = text + sample_whole_cl + core_whole_cl;
+    } else if (!recipe.clips()) {
+        text = text + sample_pieces_cl + core_shares_cl;
+    } else {
+        text = text + sample_pieces_cl + simplex_cl + core_clip_cl;
+    }
+    return text + evaluator_source(recipe, format) + walk_cl +
+           std::array{pass_bin_cl, pass_range_cl, pass_collect_cl}.at(static_cast<std::size_t>(options.kind));
+}
+
+} // namespace isobin::binning

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "isobin/binning/chunk_format.hpp"
+#include "isobin/binning/recipe.hpp"
+#include "isobin/binning/tuning.hpp"
+
+namespace isobin::binning {
+
+/// What a program does with each element.
+enum class PassKind { bin, find_range, collect };
+
+/// The few things about a pass's axes that are fixed when its program is built. Edges, bin counts and
+/// shapes are not among them.
+struct PassOptions {
+    PassKind kind = PassKind::bin;
+    unsigned even_axes = 0;   ///< Bit a: AxisTable::is_even of axis a.
+    bool is_windowed = false; ///< Work-groups accumulate in local memory.
+};
+
+/// The number of neighbouring digits of each series that a work-group keeps in local memory.
+[[nodiscard]] std::size_t window_digits(const Recipe& recipe);
+
+[[nodiscard]] const char* kernel_name(PassKind kind);
+
+/// A block loader, the recipe's expressions, a core and a pass.
+[[nodiscard]] std::string program_source(const Recipe& recipe, const ChunkFormat& format, const LaunchShape& shape,
+                                         const PassOptions& options);
+
+} // namespace isobin::binning

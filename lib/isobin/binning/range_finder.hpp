@@ -1,0 +1,27 @@
+#pragma once
+
+#include "isobin/binning/pass.hpp"
+#include "isobin/binning/value_range.hpp"
+
+namespace isobin::binning {
+
+/// Finds the range of each of a recipe's axes, over the valid elements that `where` keeps at least in part.
+class RangeFinder {
+public:
+    /// Bit a of `positive_axes` leaves out the values of axis a that are not above zero.
+    RangeFinder(const Workplace& workplace, Recipe recipe, unsigned positive_axes);
+
+    void add(const DeviceChunk& chunk);
+    /// Over all chunks so far.
+    [[nodiscard]] std::vector<ValueRange> ranges() const;
+
+private:
+    [[nodiscard]] std::size_t bound_count() const;
+
+    const Workplace* workplace_;
+    PassKernels kernels_;
+    cl_uint positive_axes_;
+    cl::Buffer bounds_;
+};
+
+} // namespace isobin::binning

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace isobin {
+struct DeviceInfo;
+}
+
+namespace isobin::binning {
+
+struct Recipe;
+
+/// Overrides for tests and benchmarks; what is empty follows from the device. It may change speed, never
+/// results.
+struct Tuning {
+    std::optional<bool> gpu_style;          ///< Launch as on a GPU, or as on a CPU.
+    std::optional<std::size_t> group_size;  ///< Work-items in a group, in GPU style.
+    std::optional<std::size_t> group_count; ///< The most groups in a launch.
+    std::optional<std::size_t> batch;       ///< Particles that a work-item loads at once.
+    std::optional<std::uint64_t> local_bytes; ///< For a group's accumulator; 0 sends all to global memory.
+    std::optional<std::uint64_t> chunk_bytes;
+    std::optional<std::size_t> thread_count; ///< Of readers.
+};
+
+struct LaunchShape {
+    std::size_t group_size = 1;
+    std::size_t group_count = 1;
+    std::size_t batch = 1;
+    std::size_t tile_size = 1; ///< Elements that a group takes at a time.
+    std::uint64_t local_bytes = 0;
+    std::size_t copy_count = 1; ///< The most copies of the accumulators that would help.
+
+    /// A group of one work-item needs no atomic operations on its local memory.
+    [[nodiscard]] bool is_solo() const noexcept { return group_size == 1; }
+};
+
+[[nodiscard]] LaunchShape launch_shape(const DeviceInfo& device, const Recipe& recipe, const Tuning& tuning);
+
+} // namespace isobin::binning
