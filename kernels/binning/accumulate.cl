@@ -151,8 +151,8 @@ INLINE void deposit(Accumulator* sums, int series, Place place, uint slot, units
 #if WINDOWED
     if (fits_window(place.level)) {
         const uint stride = sums->row_words;
-        local window_word* word =
-            sums->window + (first_row(series) + place.level) * stride + slot * (SOLO ? 1 : sums->replica_count);
+        local window_word* word = sums->window + (first_row(series) + place.level) * stride +
+                                  slot * (SOLO ? 1 : sums->replica_count);
 #if SOLO
         word[0] += low;
 #if DOUBLE
@@ -232,7 +232,8 @@ INLINE void close_accumulator(Accumulator* sums, local const window_word* window
             const uint turned = (replica + item) & (sums->replica_count - 1);
             word += (long)window[i * sums->replica_count + turned] - WINDOW_ZERO;
         }
-        add_global(&sums->planes, series, sums->bases[series] + row - first_row(series), i % slot_count, word);
+        add_global(&sums->planes, series, sums->bases[series] + row - first_row(series), i % slot_count,
+                   word);
     }
     for (uint i = item; i < TALLY_COUNT; i += get_local_size(0)) {
         if (sums->tallies[i] != 0) {

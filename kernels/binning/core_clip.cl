@@ -37,13 +37,15 @@ INLINE real lane_of(const lanes* v, int piece) {
 }
 
 INLINE real4 piece_corners(const Corners* v, int piece) {
-    return (real4)(lane_of(&v->at[0], piece), lane_of(&v->at[1], piece), lane_of(&v->at[2], piece), lane_of(&v->at[3], piece));
+    return (real4)(lane_of(&v->at[0], piece), lane_of(&v->at[1], piece), lane_of(&v->at[2], piece),
+                   lane_of(&v->at[3], piece));
 }
 
 INLINE void flush(Work* work, Pending* pending, uint entry) {
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         if (pending->amounts[entry][series] != 0) {
-            deposit(work->sums, series, work->places[series], pending->slots[entry], pending->amounts[entry][series]);
+            deposit(work->sums, series, work->places[series], pending->slots[entry],
+                    pending->amounts[entry][series]);
             pending->amounts[entry][series] = 0;
         }
     }
@@ -57,7 +59,8 @@ INLINE void give(Work* work, Pending* pending, uint row, uint column, Moments mo
         pending->slots[entry] = slot;
     }
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
-        const real4 terms = work->piece[series] * (IS_LINEAR(series) ? moments.weights : (real4)(moments.size));
+        const real4 terms =
+            work->piece[series] * (IS_LINEAR(series) ? moments.weights : (real4)(moments.size));
         const real part = IS_LINEAR(series) ? (terms.x + terms.y) + (terms.z + terms.w) : terms.x;
         const real amount = part + work->remainders[series];
         const units whole = (units)amount;
@@ -118,7 +121,8 @@ INLINE void with_0_cuts(Work* work, Pending* pending, Simplex simplex) {
 #pragma unroll 1
     for (uint row = reach.first_slot; row <= reach.last_slot; ++row) {
         const real upper = row < reach.last_slot ? level_of(work, 0, row) : (real)INFINITY;
-        // The last row is all that is not below its lower edge, even if rounding made the part constant there.
+        // The last row is all that is not below its lower edge, even if rounding made the part constant
+        // there.
         const real bottom = lower > s.a.values[0] ? lower : -(real)INFINITY;
         Strip below = clipped(s, 0, 1, upper);
         EACH_PART(below) {
@@ -140,7 +144,9 @@ INLINE void with_0_cuts(Work* work, Pending* pending, Simplex simplex) {
     INLINE void name(Work* work, Pending* pending, Simplex simplex) {                                        \
         Strip strip = clipped(sorted(simplex, AXIS_COUNT + cut, 1), AXIS_COUNT + cut, 1, 0);                 \
         work->cut_away += greater(simplex.size - size_of(&strip), 0);                                        \
-        EACH_PART(strip) { next(work, pending, strip.next); }                                                \
+        EACH_PART(strip) {                                                                                   \
+            next(work, pending, strip.next);                                                                 \
+        }                                                                                                    \
     }
 #if CUT_COUNT >= 1
 DEFINE_CUT(with_1_cuts, 0, with_0_cuts)
@@ -166,7 +172,8 @@ INLINE void carry(Simplex* s, int index, real4 values) {
 
 INLINE real4 near_value_exponent(real4 values, real* scale) {
     const real4 sizes = fabs(values);
-    *scale = power_of_two(-scale_exponent(greater(greater(sizes.x, sizes.y), greater(sizes.z, sizes.w)), VALUE_EXPONENT));
+    *scale = power_of_two(
+        -scale_exponent(greater(greater(sizes.x, sizes.y), greater(sizes.z, sizes.w)), VALUE_EXPONENT));
     return values * *scale;
 }
 
@@ -177,8 +184,10 @@ INLINE Simplex simplex_of(const Corners* cuts, int piece) {
     EACH_CARRIED(i) {
         const int corner = i - BARYCENTRIC;
         real scale;
-        carry(&s, i, i >= AXIS_COUNT && i < BARYCENTRIC ? near_value_exponent(piece_corners(&cuts[i - AXIS_COUNT], piece), &scale)
-                     : (real4)(corner == 0, corner == 1, corner == 2, corner == 3));
+        carry(&s, i,
+              i >= AXIS_COUNT && i < BARYCENTRIC
+                  ? near_value_exponent(piece_corners(&cuts[i - AXIS_COUNT], piece), &scale)
+                  : (real4)(corner == 0, corner == 1, corner == 2, corner == 3));
     }
     return s;
 }

@@ -1,12 +1,16 @@
 // Bins elements that go whole into one slot.
 
+// Edges are doubles, so an integer's tail matters only on the last, which its bin holds.
+INLINE uint slot_on(const Axis* bins, const Sample* sample, int axis) {
+    const real value = sample->axes[axis];
+    return slot_of(bins, value) + (HAS_TAILS && sample->axis_tails[axis] > 0 && value == bins->header.upper);
+}
+
 INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample) {
     uint slot = 0;
 #pragma unroll
     for (int axis = 0; axis < AXIS_COUNT; ++axis) {
-        const real value = sample->axes[axis];
-        slot = slot * (axes[axis].header.bin_count + 2) + slot_of(&axes[axis], value) +
-               (HAS_TAILS && sample->axis_tails[axis] > 0 && value == axes[axis].header.upper);
+        slot = slot * (axes[axis].header.bin_count + 2) + slot_on(&axes[axis], sample, axis);
     }
     const bool valid = is_valid(sample);
     const bool is_binned = valid && sample->is_kept;
@@ -23,10 +27,13 @@ INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample
 #endif
     if (is_binned) {
         EACH_SERIES(int weight = 0; weight < WEIGHT_COUNT; ++weight) {
-            const Scaled value = PARTICLES ? scaled(sample->weights[weight], 0) : normalised(sample->weights[weight], 0);
-            add_real(sums, weight + 1, slot, value.mantissa * factor.mantissa, value.exponent + factor.exponent);
+            const Scaled value =
+                PARTICLES ? scaled(sample->weights[weight], 0) : normalised(sample->weights[weight], 0);
+            add_real(sums, weight + 1, slot, value.mantissa * factor.mantissa,
+                     value.exponent + factor.exponent);
             if (HAS_TAILS && sample->weight_tails[weight] != 0) {
-                add_real(sums, weight + 1, slot, sample->weight_tails[weight] * factor.mantissa, factor.exponent);
+                add_real(sums, weight + 1, slot, sample->weight_tails[weight] * factor.mantissa,
+                         factor.exponent);
             }
         }
     }

@@ -32,7 +32,8 @@ typedef struct {
     uint along[3];  // On a grid, the cell's index along each storage axis.
 } Element;
 
-#define IN_CHUNK(type, element, offset) ((global const type*)((element)->chunk + (size_t)(offset)*CHUNK_ALIGNMENT))
+#define IN_CHUNK(type, element, offset)                                                                      \
+    ((global const type*)((element)->chunk + (size_t)(offset)*CHUNK_ALIGNMENT))
 #define ARRAY(type, element, number) IN_CHUNK(type, element, (element)->segment->arrays[number])
 
 // For value < 2^31.

@@ -77,7 +77,8 @@ INLINE real8 joined(Corners v) {
 #if PIECE_COUNT == 1
     return (real8)(v.at[0], v.at[1], v.at[2], v.at[2], (real4)(v.at[3]));
 #elif DIMENSION == 3
-    return (real8)(v.at[0].s0, v.at[1].s0, v.at[2].s0, v.at[1].s1, v.at[1].s3, v.at[2].s4, v.at[3].s0, v.at[2].s2);
+    return (real8)(v.at[0].s0, v.at[1].s0, v.at[2].s0, v.at[1].s1, v.at[1].s3, v.at[2].s4, v.at[3].s0,
+                   v.at[2].s2);
 #else
     return v.at[3].s01240124;
 #endif

@@ -24,7 +24,8 @@ PASS_KERNEL bin(WALK_PARAMETERS, global const uchar* restrict x_axis, global con
     local uint x_guide[EVEN_AXES & 1 ? 1 : GUIDE_SIZE];
 
     Pass pass;
-    const Planes planes = {words + get_group_id(0) % copy_count, owners, known, found, plane_count, slot_count, copy_count};
+    const Planes planes = {
+        words + get_group_id(0) % copy_count, owners, known, found, plane_count, slot_count, copy_count};
     pass.sums.planes = planes;
     open_accumulator(&pass.sums, window, replica_count, bases, group_tallies);
     pass.axes[0] = open_axis(x_axis, 0, x_guide);

@@ -72,7 +72,9 @@ INLINE int take_sample(const Element* element, Sample* sample, bool* is_twisted)
     sample->shape = shape_of(element);
     evaluate(element, &sample->shape, sample);
     *is_twisted = sample->shape.is_twisted;
-    return !sample->shape.is_finite ? TALLY_BAD_GEOMETRY : sum_of(sample->shape.volumes) > 0 ? TALLY_COUNT : -1;
+    return !sample->shape.is_finite            ? TALLY_BAD_GEOMETRY
+           : sum_of(sample->shape.volumes) > 0 ? TALLY_COUNT
+                                               : -1;
 }
 
 INLINE bool is_valid(const Sample* sample) {
@@ -124,7 +126,8 @@ INLINE Amounts in_units(Corners corners, real total, int exponent, bool is_posit
 }
 
 INLINE Amounts positive_amounts(lanes integrals, int exponent) {
-    return in_units(corners_of(integrals, integrals, integrals, integrals), sum_of(integrals), exponent, true);
+    return in_units(corners_of(integrals, integrals, integrals, integrals), sum_of(integrals), exponent,
+                    true);
 }
 
 // Volume times |grad f x grad g| needs no division: it is a sixth of the length of the frame's edges,

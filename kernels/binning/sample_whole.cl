@@ -33,7 +33,9 @@ INLINE int take_sample(const Element* element, Sample* sample, bool* is_twisted)
     *is_twisted = shape.is_twisted;
     const real volume = sample->volume.mantissa;
     sample->volume = normalised(volume, sample->volume.exponent);
-    return !shape.is_finite || !is_finite(volume) || volume < 0 ? TALLY_BAD_GEOMETRY : volume > 0 ? TALLY_COUNT : -1;
+    return !shape.is_finite || !is_finite(volume) || volume < 0 ? TALLY_BAD_GEOMETRY
+           : volume > 0                                         ? TALLY_COUNT
+                                                                : -1;
 #endif
 }
 
@@ -58,6 +60,7 @@ INLINE void widen(const Sample* sample, int axis, real floor, real* low, real* h
     const real value = sample->axes[axis];
     if (value > floor && value < (real)INFINITY) {
         *low = lesser(*low, value);
-        *high = greater(*high, HAS_TAILS && sample->axis_tails[axis] > 0 ? nextafter(value, (real)INFINITY) : value);
+        *high = greater(*high,
+                        HAS_TAILS && sample->axis_tails[axis] > 0 ? nextafter(value, (real)INFINITY) : value);
     }
 }

@@ -52,7 +52,8 @@ INLINE Shape shape_of(const Element* element) {
         shape.whole *= fabs(steps[axis].mantissa);
         shape.volume_exponent += step.exponent;
     }
-    shape.length_exponent = max(max(steps[2].exponent, steps[1].exponent), steps[DIMENSION == 3 ? 0 : 1].exponent);
+    shape.length_exponent =
+        max(max(steps[2].exponent, steps[1].exponent), steps[DIMENSION == 3 ? 0 : 1].exponent);
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
         const int relative = max(steps[axis].exponent - shape.length_exponent, 1 - MAX_EXPONENT);
@@ -81,7 +82,8 @@ INLINE Vector frame_steps(Corners v) {
 }
 
 INLINE Vector through_frame(const Shape* shape, Vector factors) {
-    return vector_of(factors.x * shape->widths[2], factors.y * shape->widths[1], factors.z * shape->widths[0]);
+    return vector_of(factors.x * shape->widths[2], factors.y * shape->widths[1],
+                     factors.z * shape->widths[0]);
 }
 
 INLINE Vector scaled_gradient(const Shape* shape, Vector steps) {

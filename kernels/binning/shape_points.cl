@@ -27,7 +27,8 @@ INLINE Shape shape_of(const Element* element) {
     const Vector dx = path_steps(x), dy = path_steps(y), dz = path_steps(z);
 
     Shape shape;
-    shape.length_exponent = scale_exponent(greater(greater(longest_step(dx), longest_step(dy)), longest_step(dz)), 0);
+    shape.length_exponent =
+        scale_exponent(greater(greater(longest_step(dx), longest_step(dy)), longest_step(dz)), 0);
     shape.volume_exponent = DIMENSION * shape.length_exponent;
     const lanes scale = (lanes)(power_of_two(-shape.length_exponent));
     shape.a = times(vector_of(dx.x, dy.x, dz.x), scale);
@@ -55,8 +56,9 @@ INLINE Shape shape_of(const Element* element) {
     const real signed_sum = weighted_sum((lanes)(1, -1, 1, -1, 1, -1, 0, 0), shape.determinants);
     shape.is_twisted = fabs(signed_sum) < sum_of(shape.volumes) * REAL(5.99);
 #else
-    shape.is_twisted = normal.x.s0 * normal.x.s3 + normal.y.s0 * normal.y.s3 + normal.z.s0 * normal.z.s3 > 0 &&
-                       least_of(shape.volumes) > 0;
+    shape.is_twisted =
+        normal.x.s0 * normal.x.s3 + normal.y.s0 * normal.y.s3 + normal.z.s0 * normal.z.s3 > 0 &&
+        least_of(shape.volumes) > 0;
 #endif
     return shape;
 }
@@ -68,8 +70,9 @@ INLINE real8 trilinear_terms(real8 p, real scale) {
     const real4 u = (p.s1256 - p.s0347) * scale;
     const real4 v = (p.s3276 - p.s0145) * scale;
     const real4 w = (p.s4567 - p.s0123) * scale;
-    return (real8)((u.s0 + u.s1) + (u.s2 + u.s3), (v.s0 + v.s1) + (v.s2 + v.s3), (w.s0 + w.s1) + (w.s2 + w.s3),
-                   (u.s1 - u.s0) + (u.s3 - u.s2), (v.s2 - v.s0) + (v.s3 - v.s1), (u.s2 - u.s0) + (u.s3 - u.s1), 0, 0);
+    return (real8)((u.s0 + u.s1) + (u.s2 + u.s3), (v.s0 + v.s1) + (v.s2 + v.s3),
+                   (w.s0 + w.s1) + (w.s2 + w.s3), (u.s1 - u.s0) + (u.s3 - u.s2),
+                   (v.s2 - v.s0) + (v.s3 - v.s1), (u.s2 - u.s0) + (u.s3 - u.s1), 0, 0);
 }
 
 #define TERMS(x, y, z, order) vector_of(x.order, y.order, z.order)
@@ -87,12 +90,14 @@ INLINE Scaled whole_volume(const Element* element, const Shape* shape) {
     // The integral of the Jacobian is [u v w] + ([u uv wu] + [uv v vw] + [wu vw w]) / 12.
     const lanes triples =
         dot_of(cross_of(TERMS(x, y, z, s00350000), TERMS(x, y, z, s13141111)), TERMS(x, y, z, s25422222));
-    const real volume = triples.s0 * (REAL(1.0) / 64) + (triples.s1 + triples.s2 + triples.s3) * (REAL(1.0) / 192);
+    const real volume =
+        triples.s0 * (REAL(1.0) / 64) + (triples.s1 + triples.s2 + triples.s3) * (REAL(1.0) / 192);
     return scaled(sum_of(shape->volumes) > 0 ? fabs(volume) : 0, shape->volume_exponent);
 #else
     // The second triangle's path runs the other way round.
     const Vector normals = times(shape->c, shape->determinants);
-    const real x = normals.x.s0 - normals.x.s3, y = normals.y.s0 - normals.y.s3, z = normals.z.s0 - normals.z.s3;
+    const real x = normals.x.s0 - normals.x.s3, y = normals.y.s0 - normals.y.s3,
+               z = normals.z.s0 - normals.z.s3;
     return scaled(sqrt(x * x + y * y + z * z) / 2, shape->volume_exponent);
 #endif
 }
@@ -108,7 +113,8 @@ INLINE real centre_of(const Element* element, int dimension) {
         bool is_new = true;
 #pragma unroll
         for (int earlier = 0; earlier < 8; ++earlier) {
-            is_new &= SEPARATE_CELLS || earlier >= corner || element->corner[earlier] != element->corner[corner];
+            is_new &=
+                SEPARATE_CELLS || earlier >= corner || element->corner[earlier] != element->corner[corner];
         }
         sum += is_new ? values[corner] - values[0] : 0;
         count += is_new ? 1 : 0;
@@ -128,7 +134,8 @@ INLINE Vector through_frame(const Shape* shape, Vector factors) {
 
 // The gradient, times 2^length_exponent, of a quantity with these frame_steps().
 INLINE Vector scaled_gradient(const Shape* shape, Vector steps) {
-    const Vector v = combined(steps, cross_of(shape->b, shape->c), cross_of(shape->c, shape->a), cross_of(shape->a, shape->b));
+    const Vector v = combined(steps, cross_of(shape->b, shape->c), cross_of(shape->c, shape->a),
+                              cross_of(shape->a, shape->b));
     return vector_of(v.x / shape->determinants, v.y / shape->determinants, v.z / shape->determinants);
 }
 

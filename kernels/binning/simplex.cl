@@ -78,7 +78,8 @@ INLINE Strip clipped(Simplex s, int key, real sign, real level) {
         const Vertex at_ad = crossing(s.a, s.d, key, level, &ad);
         const Vertex at_p = crossing(either(three, s.c, s.a), either(three, s.d, s.c), key, level, &p);
         const Vertex at_q = crossing(either(one, s.a, s.b), either(one, s.b, s.d), key, level, &q);
-        const Vertex at_r = crossing(either(one | three, s.a, s.b), either(one | three, s.d, s.c), key, level, &r);
+        const Vertex at_r =
+            crossing(either(one | three, s.a, s.b), either(one | three, s.d, s.c), key, level, &r);
         strip.next.b = either(three, s.b, at_p);
         strip.next.c = either(one, at_q, either(three, s.c, s.b));
         strip.next.d = at_ad;
@@ -119,8 +120,11 @@ INLINE Moments moments_of(Simplex s) {
     Moments moments;
     moments.size = s.size;
 #if LINEAR_WEIGHTS
-#define COORDINATES(v) (real4)(v.values[BARYCENTRIC], v.values[BARYCENTRIC + 1], v.values[BARYCENTRIC + 2], v.values[BARYCENTRIC + 3])
-    moments.weights = ((COORDINATES(s.a) + COORDINATES(s.b)) + (COORDINATES(s.c) + COORDINATES(s.d))) * (s.size / 4);
+#define COORDINATES(v)                                                                                       \
+    (real4)(v.values[BARYCENTRIC], v.values[BARYCENTRIC + 1], v.values[BARYCENTRIC + 2],                     \
+            v.values[BARYCENTRIC + 3])
+    moments.weights =
+        ((COORDINATES(s.a) + COORDINATES(s.b)) + (COORDINATES(s.c) + COORDINATES(s.d))) * (s.size / 4);
 #else
     moments.weights = (real4)(0);
 #endif

@@ -16,8 +16,10 @@ typedef struct {
 } Walk;
 
 // Every pass's kernel starts with these.
-#define WALK_PARAMETERS global const uchar* restrict chunk, uint segment_count, uint begin, uint end, uint tile_size
-#define WALK_ARGUMENTS {chunk, segment_count, begin, end, tile_size}
+#define WALK_PARAMETERS                                                                                      \
+    global const uchar *restrict chunk, uint segment_count, uint begin, uint end, uint tile_size
+#define WALK_ARGUMENTS                                                                                       \
+    { chunk, segment_count, begin, end, tile_size }
 #define PASS_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 
 INLINE void take(Pass* pass, global const uchar* chunk, const Segment* segment, uint index) {

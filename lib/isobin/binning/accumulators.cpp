@@ -33,7 +33,8 @@ Accumulators::Accumulators(Workplace& workplace, const HistogramLayout& layout, 
       key_count_(layout.series.size() * ExactSum::digit_count),
       batch_planes_(std::max<std::size_t>(sum_batch_bytes / (slot_count_ * sizeof(cl_long)), 1)) {
     const std::uint64_t plane_bytes = slot_count_ * size_.copy_count * sizeof(cl_long);
-    size_.plane_count = std::clamp<std::size_t>(workplace.device().info().max_buffer_bytes / plane_bytes, 1, size_.plane_count);
+    size_.plane_count = std::clamp<std::size_t>(workplace.device().info().max_buffer_bytes / plane_bytes, 1,
+                                                size_.plane_count);
 
     const cl::Program program = workplace.device().build(source);
     initialise_ = cl::Kernel(program, "initialise");
@@ -62,7 +63,8 @@ void Accumulators::drain_into(HistogramSums& sums) {
     std::vector<cl_int> keys = workplace_->download<cl_int>(owners_, size_.plane_count + 1);
     if (keys.back() >= 0) {
         throw JobError(fmt::format(
-            "histogram '{}': its sums span more orders of magnitude than `memory` has room for with this many bins; "
+            "histogram '{}': its sums span more orders of magnitude than `memory` has room for with this "
+            "many bins; "
             "each factor of 2^32 in each series takes {} more, so raise `memory` or use fewer bins",
             name_, format_bytes(3 * slot_count_ * sizeof(cl_long))));
     }
@@ -78,7 +80,8 @@ void Accumulators::drain_into(HistogramSums& sums) {
 void Accumulators::sum_planes(std::span<const cl_int> keys, std::size_t first_plane, HistogramSums& sums) {
     using namespace primitives;
     const auto key_of = [&](std::size_t plane, int carry) {
-        return ExactTable::Key{keys[plane] / ExactSum::digit_count, keys[plane] % ExactSum::digit_count + carry};
+        return ExactTable::Key{keys[plane] / ExactSum::digit_count,
+                               keys[plane] % ExactSum::digit_count + carry};
     };
     Engine& engine = workplace_->primitives();
     engine.reduce(Reduction::sum, {Type::int64, size_.copy_count, keys.size() * slot_count_},
@@ -92,10 +95,11 @@ void Accumulators::sum_planes(std::span<const cl_int> keys, std::size_t first_pl
     if (edge_count_ == 0) {
         return;
     }
-    set_arguments(split_words_, 0, summed_, static_cast<cl_uint>(keys.size()), static_cast<cl_uint>(slot_count_),
-                  static_cast<cl_uint>(edge_count_), scanned_);
+    set_arguments(split_words_, 0, summed_, static_cast<cl_uint>(keys.size()),
+                  static_cast<cl_uint>(slot_count_), static_cast<cl_uint>(edge_count_), scanned_);
     launch_plainly(*workplace_, split_words_);
-    engine.scan(Scan::inclusive, {Type::int64, edge_count_, 2 * keys.size()}, {scanned_.get()}, {scanned_.get()});
+    engine.scan(Scan::inclusive, {Type::int64, edge_count_, 2 * keys.size()}, {scanned_.get()},
+                {scanned_.get()});
     const auto words = workplace_->download<std::int64_t>(scanned_, 2 * keys.size() * edge_count_);
     for (std::size_t row = 0; row < 2 * keys.size(); ++row) {
         sums.cumulative.add_plane(key_of(row / 2, static_cast<int>(row % 2)),

@@ -42,7 +42,8 @@ std::vector<Real> thresholds_of(const Axis& axis) {
     for (const double edge : axis.edges()) {
         const Real near = nearest_finite<Real>(edge);
         const bool is_last = thresholds.size() == axis.bin_count();
-        thresholds.push_back(near < edge || (is_last && near == edge) ? std::nextafter(near, infinity<Real>) : near);
+        thresholds.push_back(near < edge || (is_last && near == edge) ? std::nextafter(near, infinity<Real>)
+                                                                      : near);
     }
     return thresholds;
 }
@@ -52,7 +53,8 @@ template <typename Real>
 bool fit_even(Header<Real>& header, const Axis& axis, const std::vector<Real>& thresholds) {
     const std::vector<double>& edges = axis.edges();
     header.origin = nearest_finite<Real>(edges.front());
-    header.scale = nearest_finite<Real>(static_cast<double>(axis.bin_count()) / (edges.back() - edges.front()));
+    header.scale =
+        nearest_finite<Real>(static_cast<double>(axis.bin_count()) / (edges.back() - edges.front()));
     const auto guess = [&](Real value) { return std::fma(value - header.origin, header.scale, Real{1}); };
     for (std::size_t k = 0; k < thresholds.size(); ++k) {
         const auto slot = static_cast<Real>(k + 1);
@@ -78,12 +80,15 @@ struct Guide {
 template <typename Real>
 Guide<Real> make_guide(Header<Real> header, const std::vector<Real>& thresholds, bool by_bits) {
     using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
-    const auto key = [&](Real value) { return by_bits ? static_cast<Real>(std::bit_cast<Bits>(value)) : value; };
+    const auto key = [&](Real value) {
+        return by_bits ? static_cast<Real>(std::bit_cast<Bits>(value)) : value;
+    };
     header.by_bits = by_bits ? 1 : 0;
     header.origin = nearest_finite<Real>(key(thresholds.front()));
     const double span = static_cast<double>(key(thresholds.back())) - header.origin;
     header.scale = std::max(nearest_finite<Real>((guide_size - 3) / span), std::numeric_limits<Real>::min());
-    header.origin = nearest_finite<Real>(header.origin - 1.5 / header.scale); // Underflow gets an entry to itself.
+    header.origin =
+        nearest_finite<Real>(header.origin - 1.5 / header.scale); // Underflow gets an entry to itself.
 
     std::array<std::uint32_t, guide_size> counts{};
     for (const Real threshold : thresholds) {

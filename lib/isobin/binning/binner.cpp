@@ -33,7 +33,8 @@ std::uint64_t element_limit_of(const Recipe& recipe) {
 
 Binner::Binner(Workplace& workplace, Recipe recipe, const HistogramLayout& layout, AccumulatorSize size)
     : kernels_(workplace, std::move(recipe)),
-      accumulators_(workplace, layout, {size.plane_count, std::min(size.copy_count, kernels_.shape().copy_count)}),
+      accumulators_(workplace, layout,
+                    {size.plane_count, std::min(size.copy_count, kernels_.shape().copy_count)}),
       element_limit_(element_limit_of(kernels_.recipe())), zero_(layout), sums_(layout) {
     for (std::size_t axis = 0; axis < layout.axes.size(); ++axis) {
         const AxisTable table = make_axis_table(layout.axes[axis].bins, kernels_.recipe().is_double);
@@ -46,7 +47,8 @@ Binner::Binner(Workplace& workplace, Recipe recipe, const HistogramLayout& layou
     const std::size_t digits = window_digits(kernels_.recipe());
     const std::uint64_t rows = layout.series.size() * digits - (layout.counts ? digits - 1 : 0);
     const std::uint64_t replica_bytes = rows * layout.slot_count() * (shape.is_solo() ? 8 : 4);
-    const std::uint64_t replicas = std::min({shape.local_bytes / replica_bytes, max_replicas, shape.group_size});
+    const std::uint64_t replicas =
+        std::min({shape.local_bytes / replica_bytes, max_replicas, shape.group_size});
     options_.is_windowed = replicas > 0;
     replica_count_ = static_cast<cl_uint>(std::bit_floor(std::max<std::uint64_t>(replicas, 1)));
     window_bytes_ = options_.is_windowed ? replica_bytes * replica_count_ : 8;
@@ -58,7 +60,8 @@ void Binner::add(const DeviceChunk& chunk) {
             drain();
         }
         const bool is_scouting = undrained_ == 0 && !options_.is_windowed;
-        const std::uint64_t count = std::min(chunk.element_count - begin, is_scouting ? scouting_elements : element_limit_ - undrained_);
+        const std::uint64_t count = std::min(chunk.element_count - begin,
+                                             is_scouting ? scouting_elements : element_limit_ - undrained_);
         launch(chunk, {begin, begin + count});
         begin += count;
         undrained_ += count;

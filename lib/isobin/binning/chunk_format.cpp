@@ -16,8 +16,10 @@ public:
         for (const ArrayPtr& array : field.arrays) {
             if (component < first + array->components()) {
                 const bool is_constant = array->constant().has_value();
-                const ArrayFormat format{role,  name, centering, is_constant ? ScalarType::float64 : array->type(),
-                                         first, array->components(), is_constant};
+                const ArrayFormat format{role,       name,
+                                         centering,  is_constant ? ScalarType::float64 : array->type(),
+                                         first,      array->components(),
+                                         is_constant};
                 if (std::ranges::find(arrays, format, &StoredArray::format) == arrays.end()) {
                     arrays.push_back({format, array});
                 }
@@ -64,7 +66,8 @@ ChunkFormat geometry_format(const Block& block) {
 
 } // namespace
 
-std::optional<std::size_t> ChunkFormat::find(ArrayRole role, const std::string& name, std::size_t component) const {
+std::optional<std::size_t> ChunkFormat::find(ArrayRole role, const std::string& name,
+                                             std::size_t component) const {
     for (std::size_t i = 0; i < arrays.size(); ++i) {
         const ArrayFormat& array = arrays[i];
         if (array.role == role && array.name == name && component >= array.first_component &&
@@ -90,8 +93,8 @@ std::vector<StoredArray> stored_arrays(const Block& block, std::vector<Input> in
     for (const Input& input : inputs) {
         if (input.kind == Input::Kind::field) {
             const Field& field = block.fields.at(input.name);
-            list.add(ArrayRole::field, input.name, field, particles != nullptr ? Centering::cell : field.centering,
-                     input.index);
+            list.add(ArrayRole::field, input.name, field,
+                     particles != nullptr ? Centering::cell : field.centering, input.index);
         } else if (input.kind == Input::Kind::coordinate && particles != nullptr) {
             list.add(ArrayRole::points, {}, particles->positions, Centering::cell, input.index);
         }
@@ -105,7 +108,8 @@ std::vector<BoundBlock> bind_blocks(const Snapshot& snapshot, const std::vector<
         if (input.kind == Input::Kind::time) {
             constants.add(ArrayRole::time, {}, constant_array(snapshot.time.value(), {1, 1, 1}));
         } else if (input.kind == Input::Kind::attribute) {
-            constants.add(ArrayRole::attribute, input.name, constant_array(snapshot.attributes.at(input.name), {1, 1, 1}));
+            constants.add(ArrayRole::attribute, input.name,
+                          constant_array(snapshot.attributes.at(input.name), {1, 1, 1}));
         }
     }
 
@@ -126,7 +130,9 @@ std::vector<BoundBlock> bind_blocks(const Snapshot& snapshot, const std::vector<
             }
         }
         const auto same = std::ranges::find_if(formats, [&](const auto& known) { return *known == format; });
-        next.format = same != formats.end() ? *same : formats.emplace_back(std::make_shared<ChunkFormat>(std::move(format)));
+        next.format = same != formats.end()
+                          ? *same
+                          : formats.emplace_back(std::make_shared<ChunkFormat>(std::move(format)));
         bound.push_back(std::move(next));
     }
     return bound;

@@ -46,12 +46,13 @@ struct StoredArray {
 };
 
 /// The block's arrays that its geometry and these inputs need, in an order that only their formats decide.
-[[nodiscard]] std::vector<StoredArray> stored_arrays(const Block& block, std::vector<expression::Input> inputs);
+[[nodiscard]] std::vector<StoredArray> stored_arrays(const Block& block,
+                                                     std::vector<expression::Input> inputs);
 
 /// A block, with the arrays that a pass reads from it.
 struct BoundBlock {
     const Block* block = nullptr;
-    Range elements; ///< In the order of the whole snapshot.
+    Range elements;                            ///< In the order of the whole snapshot.
     std::shared_ptr<const ChunkFormat> format; ///< Shared by all blocks of an equal format.
     std::vector<ArrayPtr> arrays;
 };

@@ -15,7 +15,8 @@ using expression::NodeId;
 using expression::Op;
 
 const char* opencl_name(ScalarType type) {
-    constexpr std::array names{"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"};
+    constexpr std::array names{"char", "uchar", "short", "ushort", "int",
+                               "uint", "long",  "ulong", "float",  "double"};
     return names.at(static_cast<std::size_t>(type));
 }
 
@@ -70,12 +71,15 @@ struct Column {
     const ArrayFormat* array = nullptr;
     std::size_t component = 0;
 
-    [[nodiscard]] bool is_long_integer() const { return is_integer(array->type) && size_of(array->type) == 8; }
+    [[nodiscard]] bool is_long_integer() const {
+        return is_integer(array->type) && size_of(array->type) == 8;
+    }
 
     /// The stored value of the entry that the OpenCL C expression `index` gives.
     [[nodiscard]] std::string at(const std::string& index = "element->index") const {
         const std::string place =
-            array->is_constant ? "0" : fmt::format("(size_t){} * {} + {}", index, array->components, component);
+            array->is_constant ? "0"
+                               : fmt::format("(size_t){} * {} + {}", index, array->components, component);
         return fmt::format("ARRAY({}, element, {})[{}]", opencl_name(array->type), number, place);
     }
 };
@@ -108,7 +112,8 @@ std::optional<Column> column_of(const ChunkFormat& format, const Input& input) {
 
 std::optional<Column> long_integer_column(const Recipe& recipe, const ChunkFormat& format, NodeId id) {
     const expression::Graph& graph = recipe.formula.graph;
-    const auto column = graph[id].op == Op::input ? column_of(format, graph.inputs()[graph[id].index]) : std::nullopt;
+    const auto column =
+        graph[id].op == Op::input ? column_of(format, graph.inputs()[graph[id].index]) : std::nullopt;
     return column && column->is_long_integer() ? column : std::nullopt;
 }
 
@@ -123,10 +128,12 @@ std::string corner_values(const ChunkFormat& format, const std::optional<Column>
         std::string value = column->at(fmt::format("element->corner[{}]", corner));
         if (format.kind == BlockKind::separate_cells && !column->array->is_constant) {
             // A cell's entries are read as whole vectors, which a GPU loads 16 bytes at a time.
-            const std::size_t stored = format.corner_order == CornerOrder::vtk ? corner : lexicographic.at(corner);
+            const std::size_t stored =
+                format.corner_order == CornerOrder::vtk ? corner : lexicographic.at(corner);
             const std::size_t place = stored * column->array->components + column->component;
-            value = fmt::format("ARRAY({}8, element, {})[element->index * {} + {}].s{}", opencl_name(column->array->type),
-                                column->number, column->array->components, place / 8, place % 8);
+            value = fmt::format("ARRAY({}8, element, {})[element->index * {} + {}].s{}",
+                                opencl_name(column->array->type), column->number, column->array->components,
+                                place / 8, place % 8);
         }
         values += fmt::format("{}(real){}", corner == 0 ? "" : ", ", value);
     }
@@ -178,8 +185,9 @@ private:
     }
 
     [[nodiscard]] std::string literal(double value) const {
-        return recipe_.is_double ? fmt::format("({})({:a})", type_, value)
-                                 : fmt::format("({})({:a}f)", type_, static_cast<double>(static_cast<float>(value)));
+        return recipe_.is_double
+                   ? fmt::format("({})({:a})", type_, value)
+                   : fmt::format("({})({:a}f)", type_, static_cast<double>(static_cast<float>(value)));
     }
 
     /// In single precision a constant is two floats, so that the sign of the difference is exact.
@@ -202,8 +210,9 @@ private:
     /// The storage axis of a box grid that has this name.
     [[nodiscard]] std::optional<std::size_t> box_axis(const std::string& axis_name) const {
         const auto* found = std::ranges::find(format_.axis_names, axis_name);
-        return found != format_.axis_names.end() ? std::optional<std::size_t>(found - format_.axis_names.begin())
-                                                 : std::nullopt;
+        return found != format_.axis_names.end()
+                   ? std::optional<std::size_t>(found - format_.axis_names.begin())
+                   : std::nullopt;
     }
 
     [[nodiscard]] std::optional<std::size_t> box_axis(std::size_t dimension) const {
@@ -212,7 +221,8 @@ private:
 
     [[nodiscard]] std::string point_input(const Input& input) const {
         const auto axis = input.kind == Input::Kind::coordinate ? box_axis(input.index) : std::nullopt;
-        return axis ? fmt::format("box_coordinate(element, {})", *axis) : corner_values(format_, column_of(format_, input));
+        return axis ? fmt::format("box_coordinate(element, {})", *axis)
+                    : corner_values(format_, column_of(format_, input));
     }
 
     [[nodiscard]] std::string element_input(const Input& input) const {
@@ -254,13 +264,15 @@ private:
             return node.varies ? fmt::format("split({})", point_input(input))
                                : fmt::format("({})({})", type_, element_input(input));
         }
-        return node.varies ? corners([&](int corner) { return operation(node, corner); }) : operation(node, 0);
+        return node.varies ? corners([&](int corner) { return operation(node, corner); })
+                           : operation(node, 0);
     }
 
     void define(const std::vector<NodeId>& ids) {
         for (const NodeId id : ids) {
             if (defined_.insert(id).second) {
-                line(fmt::format("const {} n{} = {}", graph_[id].varies ? "Corners" : type_, id, definition(graph_[id])));
+                line(fmt::format("const {} n{} = {}", graph_[id].varies ? "Corners" : type_, id,
+                                 definition(graph_[id])));
             }
         }
     }
@@ -275,7 +287,8 @@ private:
     }
 
     static std::string value_of(const std::string& corner_source, bool has_derivative) {
-        return fmt::format("{}{})", has_derivative ? "piecewise_value(shape, " : "continuous_value(", corner_source);
+        return fmt::format("{}{})", has_derivative ? "piecewise_value(shape, " : "continuous_value(",
+                           corner_source);
     }
 
     void write_output(const char* member, const char* tail_member, std::size_t index, NodeId id) {
@@ -294,9 +307,11 @@ private:
     }
 
     void write_cut(std::size_t index, const expression::Cut& cut) {
-        const std::string values = corners([&](int corner) { return difference(cut.below, cut.above, corner); });
-        line(fmt::format("sample->cuts[{}] = {}", index,
-                         value_of(values, graph_[cut.below].has_derivative || graph_[cut.above].has_derivative)));
+        const std::string values =
+            corners([&](int corner) { return difference(cut.below, cut.above, corner); });
+        line(fmt::format(
+            "sample->cuts[{}] = {}", index,
+            value_of(values, graph_[cut.below].has_derivative || graph_[cut.above].has_derivative)));
         if (cut.or_equal) {
             line(fmt::format("sample->cuts[{0}].corners = keeping_zero(sample->cuts[{0}].corners)", index));
         }
@@ -317,12 +332,14 @@ private:
 
 std::string evaluator_source(const Recipe& recipe, const ChunkFormat& format) {
     const std::optional<Column> ghosts = find_column(format, ArrayRole::ghosts);
-    std::string text = fmt::format("#line 1 \"evaluator\"\nINLINE bool is_ghost(const Element* element) {{\n    return {};\n}}\n",
-                                   ghosts ? fmt::format("((int){} & {}) != 0", ghosts->at(), format.ghost_bits) : "false");
+    std::string text = fmt::format(
+        "#line 1 \"evaluator\"\nINLINE bool is_ghost(const Element* element) {{\n    return {};\n}}\n",
+        ghosts ? fmt::format("((int){} & {}) != 0", ghosts->at(), format.ghost_bits) : "false");
     if (format.kind != BlockKind::particles && format.kind != BlockKind::box_grid) {
         text += "INLINE real8 load_coordinate(const Element* element, int dimension) {\n";
         for (std::size_t dimension = 0; dimension < 3; ++dimension) {
-            text += fmt::format("    {}return {};\n", dimension < 2 ? fmt::format("if (dimension == {}) ", dimension) : "",
+            text += fmt::format("    {}return {};\n",
+                                dimension < 2 ? fmt::format("if (dimension == {}) ", dimension) : "",
                                 corner_values(format, find_column(format, ArrayRole::points, {}, dimension)));
         }
         text += "}\n";
@@ -333,7 +350,8 @@ std::string evaluator_source(const Recipe& recipe, const ChunkFormat& format) {
 
 bool has_integer_tails(const Recipe& recipe, const ChunkFormat& format) {
     const auto has_tail = [&](NodeId id) { return long_integer_column(recipe, format, id).has_value(); };
-    return std::ranges::any_of(recipe.formula.axes, has_tail) || std::ranges::any_of(recipe.formula.weights, has_tail);
+    return std::ranges::any_of(recipe.formula.axes, has_tail) ||
+           std::ranges::any_of(recipe.formula.weights, has_tail);
 }
 
 } // namespace isobin::binning

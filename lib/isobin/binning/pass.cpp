@@ -23,9 +23,10 @@ Workplace::Workplace(Device device, const Tuning& tuning, cl_command_queue_prope
     : device_(std::move(device)), tuning_(tuning), queue_(device_.context(), device_.handle(), properties),
       primitives_(queue_.get(), cached_builds(device_)) {
     if (!device_.info().has_long_atomics) {
-        throw DeviceError(fmt::format("{} has no 64-bit atomic operations, which exact sums need; choose another "
-                                      "device from `isobin devices`",
-                                      device_.info().name));
+        throw DeviceError(
+            fmt::format("{} has no 64-bit atomic operations, which exact sums need; choose another "
+                        "device from `isobin devices`",
+                        device_.info().name));
     }
 }
 
@@ -43,9 +44,10 @@ PassKernels::PassKernels(const Workplace& workplace, Recipe recipe)
     : workplace_(&workplace), recipe_(std::move(recipe)),
       shape_(launch_shape(workplace.device().info(), recipe_, workplace.tuning())) {
     if (recipe_.is_double && !workplace.device().info().has_double) {
-        throw DeviceError(fmt::format("{} has no double precision, which this job's data or expressions need; "
-                                      "choose another device from `isobin devices`",
-                                      workplace.device().info().name));
+        throw DeviceError(
+            fmt::format("{} has no double precision, which this job's data or expressions need; "
+                        "choose another device from `isobin devices`",
+                        workplace.device().info().name));
     }
 }
 
@@ -55,18 +57,23 @@ cl::Kernel& PassKernels::kernel_for(const PassOptions& options, const ChunkForma
             return kernel;
         }
     }
-    const cl::Program program = workplace_->device().build(program_source(recipe_, format, shape_, options), "-w");
+    const cl::Program program =
+        workplace_->device().build(program_source(recipe_, format, shape_, options), "-w");
     return kernels_.emplace_back(format, cl::Kernel(program, kernel_name(options.kind))).second;
 }
 
 void PassKernels::enqueue(cl::Kernel& kernel, const DeviceChunk& chunk, Range elements) const {
     // Smaller tiles when there would be too few of them to occupy the device.
     const std::uint64_t step = shape_.group_size * shape_.batch;
-    const std::uint64_t tile_size = std::clamp<std::uint64_t>(elements.size() / shape_.group_count / step * step, step, shape_.tile_size);
-    const std::uint64_t groups = std::min<std::uint64_t>((elements.size() + tile_size - 1) / tile_size, shape_.group_count);
-    set_arguments(kernel, 0, chunk.buffer, static_cast<cl_uint>(chunk.segment_count), static_cast<cl_uint>(elements.begin),
-                  static_cast<cl_uint>(elements.end), static_cast<cl_uint>(tile_size));
-    workplace_->queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * shape_.group_size, shape_.group_size);
+    const std::uint64_t tile_size =
+        std::clamp<std::uint64_t>(elements.size() / shape_.group_count / step * step, step, shape_.tile_size);
+    const std::uint64_t groups =
+        std::min<std::uint64_t>((elements.size() + tile_size - 1) / tile_size, shape_.group_count);
+    set_arguments(kernel, 0, chunk.buffer, static_cast<cl_uint>(chunk.segment_count),
+                  static_cast<cl_uint>(elements.begin), static_cast<cl_uint>(elements.end),
+                  static_cast<cl_uint>(tile_size));
+    workplace_->queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * shape_.group_size,
+                                             shape_.group_size);
 }
 
 } // namespace isobin::binning

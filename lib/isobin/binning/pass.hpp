@@ -30,7 +30,8 @@ public:
 
     /// Waits for the queue.
     template <typename T>
-    [[nodiscard]] std::vector<T> download(const cl::Buffer& buffer, std::size_t count, std::size_t first = 0) const {
+    [[nodiscard]] std::vector<T> download(const cl::Buffer& buffer, std::size_t count,
+                                          std::size_t first = 0) const {
         std::vector<T> values(count);
         queue_.enqueueReadBuffer(buffer, CL_TRUE, first * sizeof(T), count * sizeof(T), values.data());
         return values;
@@ -68,7 +69,8 @@ public:
     /// Enqueues the pass over a range of the chunk's elements. `arguments` follow those that all passes
     /// take. `options` must be the same on every call.
     template <typename... Arguments>
-    void launch(const PassOptions& options, const DeviceChunk& chunk, Range elements, const Arguments&... arguments) {
+    void launch(const PassOptions& options, const DeviceChunk& chunk, Range elements,
+                const Arguments&... arguments) {
         cl::Kernel& kernel = kernel_for(options, *chunk.format);
         set_arguments(kernel, common_argument_count, arguments...);
         enqueue(kernel, chunk, elements);

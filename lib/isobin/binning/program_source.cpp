@@ -124,7 +124,8 @@ const char* kernel_name(PassKind kind) {
 
 std::string program_source(const Recipe& recipe, const ChunkFormat& format, const LaunchShape& shape,
                            const PassOptions& options) {
-    std::string text = defines(recipe, format, shape, options) + real_cl + accumulate_cl + axis_cl + element_cl;
+    std::string text =
+        defines(recipe, format, shape, options) + real_cl + accumulate_cl + axis_cl + element_cl;
     if (format.kind != BlockKind::particles) {
         text += lanes_cl;
         text += format.kind == BlockKind::box_grid ? shape_box_cl : shape_points_cl;

@@ -23,7 +23,7 @@ struct PassOptions {
 [[nodiscard]] const char* kernel_name(PassKind kind);
 
 /// A block loader, the recipe's expressions, a core and a pass.
-[[nodiscard]] std::string program_source(const Recipe& recipe, const ChunkFormat& format, const LaunchShape& shape,
-                                         const PassOptions& options);
+[[nodiscard]] std::string program_source(const Recipe& recipe, const ChunkFormat& format,
+                                         const LaunchShape& shape, const PassOptions& options);
 
 } // namespace isobin::binning

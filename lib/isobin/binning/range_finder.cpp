@@ -8,8 +8,9 @@ RangeFinder::RangeFinder(const Workplace& workplace, Recipe recipe, unsigned pos
     for (std::size_t i = 0; i < bounds.size(); ++i) {
         bounds[i] = i % 2 == 0 ? ValueRange{}.low : ValueRange{}.high;
     }
-    bounds_ = kernels_.recipe().is_double ? workplace.upload(bounds)
-                                          : workplace.upload(std::vector<float>(bounds.begin(), bounds.end()));
+    bounds_ = kernels_.recipe().is_double
+                  ? workplace.upload(bounds)
+                  : workplace.upload(std::vector<float>(bounds.begin(), bounds.end()));
 }
 
 std::size_t RangeFinder::bound_count() const {

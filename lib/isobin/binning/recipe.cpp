@@ -42,7 +42,8 @@ bool has_arithmetic(const Recipe& recipe) {
                                     : node.op != Op::constant && !is_test(node.op);
     };
     const auto is_constant = [&](NodeId id) { return formula.graph[id].op == Op::constant; };
-    return std::ranges::any_of(recipe.used_nodes(), is_computed) || std::ranges::any_of(formula.axes, is_constant) ||
+    return std::ranges::any_of(recipe.used_nodes(), is_computed) ||
+           std::ranges::any_of(formula.axes, is_constant) ||
            std::ranges::any_of(formula.weights, is_constant);
 }
 
@@ -102,13 +103,14 @@ bool Recipe::splits() const {
 }
 
 bool Recipe::clips() const {
-    return splits() && (formula.axes.size() > 1 || !formula.cuts.empty() ||
-                        std::ranges::any_of(formula.weights, [&](NodeId id) { return formula.graph[id].varies; }));
+    return splits() &&
+           (formula.axes.size() > 1 || !formula.cuts.empty() ||
+            std::ranges::any_of(formula.weights, [&](NodeId id) { return formula.graph[id].varies; }));
 }
 
 bool Recipe::is_exactly_rounded() const {
-    return std::ranges::all_of(used_nodes(),
-                               [&](NodeId id) { return expression::is_exactly_rounded(formula.graph[id].op); });
+    return std::ranges::all_of(
+        used_nodes(), [&](NodeId id) { return expression::is_exactly_rounded(formula.graph[id].op); });
 }
 
 bool needs_double(const Recipe& recipe, const Block& block, Precision wanted) {
@@ -119,7 +121,8 @@ bool needs_double(const Recipe& recipe, const Block& block, Precision wanted) {
     }
     const auto* grid = std::get_if<BoxGrid>(&block.geometry);
     return wanted == Precision::automatic &&
-           (has_arithmetic(recipe) || (grid != nullptr && std::ranges::any_of(grid->axes, &GridAxis::wide_points)));
+           (has_arithmetic(recipe) ||
+            (grid != nullptr && std::ranges::any_of(grid->axes, &GridAxis::wide_points)));
 }
 
 } // namespace isobin::binning

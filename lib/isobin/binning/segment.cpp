@@ -73,7 +73,9 @@ Box array_box(const Segment& segment, std::size_t index) {
 SegmentLayout layout_of(const Segment& segment, std::optional<std::uint64_t> point_count) {
     const ChunkFormat& format = *segment.source->format;
     SegmentLayout layout{.end = segment.offset};
-    const auto reserve = [&](std::uint64_t bytes) { return std::exchange(layout.end, layout.end + aligned(bytes)); };
+    const auto reserve = [&](std::uint64_t bytes) {
+        return std::exchange(layout.end, layout.end + aligned(bytes));
+    };
     for (std::size_t axis = 0; axis < 3 && format.kind == BlockKind::box_grid; ++axis) {
         layout.steps[axis] = reserve(segment.elements.count[axis] * sizeof(BoxStep));
         layout.positions[axis] = reserve(segment.elements.count[axis] * sizeof(BoxPosition));
@@ -87,7 +89,8 @@ SegmentLayout layout_of(const Segment& segment, std::optional<std::uint64_t> poi
         const ArrayFormat& array = format.arrays[i];
         const bool is_gathered = point_count && array.centering == Centering::point;
         const std::uint64_t entries = is_gathered ? *point_count : product(array_box(segment, i).count);
-        layout.arrays.push_back(reserve(array.is_constant ? sizeof(double) : entries * segment.source->arrays[i]->entry_bytes()));
+        layout.arrays.push_back(
+            reserve(array.is_constant ? sizeof(double) : entries * segment.source->arrays[i]->entry_bytes()));
     }
     return layout;
 }
@@ -97,7 +100,8 @@ std::size_t record_bytes(const ChunkFormat& format) {
     return (fixed_record_words + format.arrays.size() + 1) * sizeof(std::uint32_t);
 }
 
-void write_description(const Segment& segment, const SegmentLayout& layout, std::size_t number, std::byte* chunk) {
+void write_description(const Segment& segment, const SegmentLayout& layout, std::size_t number,
+                       std::byte* chunk) {
     const BoundBlock& source = *segment.source;
     const Box& box = segment.elements;
     std::vector<std::uint32_t> record;

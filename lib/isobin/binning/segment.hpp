@@ -38,6 +38,7 @@ struct SegmentLayout {
 [[nodiscard]] std::size_t record_bytes(const ChunkFormat& format);
 
 /// Writes what describes the segment: its entry in the table, its constants and a box grid's axes.
-void write_description(const Segment& segment, const SegmentLayout& layout, std::size_t number, std::byte* chunk);
+void write_description(const Segment& segment, const SegmentLayout& layout, std::size_t number,
+                       std::byte* chunk);
 
 } // namespace isobin::binning

@@ -16,10 +16,10 @@ struct Recipe;
 /// Overrides for tests and benchmarks; what is empty follows from the device. It may change speed, never
 /// results.
 struct Tuning {
-    std::optional<bool> gpu_style;          ///< Launch as on a GPU, or as on a CPU.
-    std::optional<std::size_t> group_size;  ///< Work-items in a group, in GPU style.
-    std::optional<std::size_t> group_count; ///< The most groups in a launch.
-    std::optional<std::size_t> batch;       ///< Particles that a work-item loads at once.
+    std::optional<bool> gpu_style;            ///< Launch as on a GPU, or as on a CPU.
+    std::optional<std::size_t> group_size;    ///< Work-items in a group, in GPU style.
+    std::optional<std::size_t> group_count;   ///< The most groups in a launch.
+    std::optional<std::size_t> batch;         ///< Particles that a work-item loads at once.
     std::optional<std::uint64_t> local_bytes; ///< For a group's accumulator; 0 sends all to global memory.
     std::optional<std::uint64_t> chunk_bytes;
     std::optional<std::size_t> thread_count; ///< Of readers.

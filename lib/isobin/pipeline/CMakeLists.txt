@@ -1,0 +1,6 @@
+# From blocks to sums. It needs no HDF5, so a simulation can link it to bin arrays in memory.
+isobin_library(streaming
+    SOURCES automatic_axes.cpp chunk_fill.cpp crew.cpp cutter.cpp gather.cpp in_memory.cpp memory_plan.cpp
+        plan.cpp quantiles.cpp session.cpp stream.cpp thread_pool.cpp
+    PUBLIC isobin::binning isobin::job
+    PRIVATE fmt::fmt Threads::Threads)

@@ -1,0 +1,210 @@
+#include "isobin/pipeline/stream.hpp"
+
+#include "isobin/pipeline/chunk_fill.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace isobin::pipeline {
+
+using binning::DeviceChunk;
+
+/// A place in the ring: memory for the readers to fill, and the buffer from which kernels take it.
+class Stream::Slot {
+public:
+    Slot(const binning::Workplace& workplace, cl::CommandQueue transfers)
+        : workplace_(&workplace), transfers_(std::move(transfers)),
+          is_in_place_(workplace.device().info().shares_host_memory) {}
+    Slot(const Slot&) = delete;
+    Slot& operator=(const Slot&) = delete;
+    ~Slot() { unmap(); }
+
+    /// Waits until the slot is free, and returns memory for a chunk. With `hands_over`, the chunk will be in
+    /// a buffer of its own. `capacity` is what a growing slot is likely to need later.
+    std::byte* open(std::uint64_t bytes, std::uint64_t capacity, bool hands_over) {
+        const bool keeps_buffer = !hands_over && !was_handed_over_ && bytes <= buffer_bytes_;
+        was_handed_over_ = hands_over;
+        if (is_in_place_) {
+            unmap();
+            wait_for(consumed_);
+        }
+        if (!keeps_buffer) {
+            buffer_bytes_ = hands_over ? bytes : std::max(bytes, capacity);
+            buffer_ = cl::Buffer();
+            buffer_ = workplace_->allocate(buffer_bytes_);
+        }
+        if (is_in_place_) {
+            map(buffer_, bytes);
+            return memory_;
+        }
+        wait_for(uploaded_);
+        if (bytes > mapped_bytes_) {
+            // Mapping such a buffer is how OpenCL gives out pinned memory.
+            unmap();
+            const std::uint64_t pinned_bytes = std::max(bytes, capacity);
+            map(cl::Buffer(workplace_->device().context(), CL_MEM_ALLOC_HOST_PTR | CL_MEM_READ_ONLY,
+                           pinned_bytes),
+                pinned_bytes);
+        }
+        return memory_;
+    }
+
+    /// Returns the buffer, for kernels that are enqueued from now on.
+    const cl::Buffer& upload(const std::vector<Range>& filled) {
+        if (is_in_place_) {
+            unmap();
+            return buffer_;
+        }
+        const std::vector<cl::Event> after(consumed_.get() != nullptr ? 1 : 0, consumed_);
+        for (const Range& bytes : filled) {
+            transfers_.enqueueWriteBuffer(buffer_, CL_FALSE, bytes.begin, bytes.size(), memory_ + bytes.begin,
+                                          &after, &uploaded_);
+        }
+        transfers_.flush();
+        const std::vector<cl::Event> ready{uploaded_};
+        workplace_->queue().enqueueBarrierWithWaitList(&ready);
+        return buffer_;
+    }
+
+    /// Call once the chunk's kernels are enqueued.
+    void close() {
+        workplace_->queue().enqueueMarkerWithWaitList(nullptr, &consumed_);
+        workplace_->queue().flush();
+    }
+
+private:
+    static void wait_for(const cl::Event& event) {
+        if (event.get() != nullptr) {
+            event.wait();
+        }
+    }
+
+    void map(const cl::Buffer& buffer, std::uint64_t bytes) {
+        memory_ = static_cast<std::byte*>(
+            transfers_.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes));
+        mapped_ = buffer;
+        mapped_bytes_ = bytes;
+    }
+
+    /// The C calls do not throw, and a failed device shows itself at the next call that does.
+    void unmap() noexcept {
+        if (memory_ != nullptr) {
+            clEnqueueUnmapMemObject(transfers_.get(), mapped_.get(), std::exchange(memory_, nullptr), 0,
+                                    nullptr, nullptr);
+            clFinish(transfers_.get());
+            clReleaseMemObject(std::exchange(mapped_(), nullptr));
+            mapped_bytes_ = 0;
+        }
+    }
+
+    const binning::Workplace* workplace_;
+    cl::CommandQueue transfers_;
+    bool is_in_place_;
+    cl::Buffer buffer_;
+    std::uint64_t buffer_bytes_ = 0;
+    bool was_handed_over_ = false;
+    cl::Buffer mapped_;
+    std::uint64_t mapped_bytes_ = 0;
+    std::byte* memory_ = nullptr;
+    cl::Event uploaded_;
+    cl::Event consumed_;
+};
+
+Stream::Stream(const binning::Workplace& workplace, const StreamLimits& limits)
+    : workplace_(&workplace), limits_(limits),
+      transfers_(workplace.device().context(), workplace.device().handle()), readers_(limits.thread_count) {
+    const DeviceInfo& device = workplace.device().info();
+    tighten({device.max_buffer_bytes, limits.thread_count, device.global_bytes / 2, limits.point_bytes});
+}
+
+Stream::~Stream() {
+    clFinish(workplace_->queue().get());
+}
+
+void Stream::tighten(const StreamLimits& limits) {
+    if (limits.chunk_bytes < limits_.chunk_bytes) {
+        limits_.chunk_bytes = limits.chunk_bytes;
+        slots_.clear();
+    }
+    while (slots_.size() < ring_size) {
+        slots_.push_back(std::make_unique<Slot>(*workplace_, transfers_));
+    }
+    limits_.point_bytes = std::min(limits_.point_bytes, limits.point_bytes);
+    limits_.keep_bytes = std::min(limits_.keep_bytes, limits.keep_bytes);
+    if (kept_bytes_ > limits_.keep_bytes) {
+        kept_.clear();
+        kept_bytes_ = 0;
+    }
+}
+
+std::optional<std::uint64_t> Stream::room_to_keep(const StreamRequest& request) const {
+    Cutter cutter(request.blocks, request.elements, limits_.chunk_bytes);
+    std::uint64_t bytes = 0;
+    while (const std::optional<Chunk> chunk = cutter.next()) {
+        bytes += chunk->bytes;
+        if (kept_bytes_ + bytes > limits_.keep_bytes) {
+            return std::nullopt;
+        }
+    }
+    return bytes;
+}
+
+std::uint64_t Stream::run(const StreamRequest& request) {
+    const KeptKey key{request.identity, request.elements.begin, request.elements.end};
+    if (const auto found = kept_.find(key); found != kept_.end()) {
+        for (const DeviceChunk& chunk : found->second) {
+            request.consume(chunk);
+            request.on_chunk(chunk.element_count, 0);
+        }
+        return request.elements.end;
+    }
+    const std::optional<std::uint64_t> bytes = request.keep ? room_to_keep(request) : std::nullopt;
+    std::vector<DeviceChunk> chunks;
+    const std::uint64_t reached = read(request, bytes ? &chunks : nullptr);
+    if (bytes && reached == request.elements.end) {
+        kept_bytes_ += *bytes;
+        kept_[key] = std::move(chunks);
+    }
+    return reached;
+}
+
+std::uint64_t Stream::read(const StreamRequest& request, std::vector<DeviceChunk>* kept) {
+    Cutter cutter(request.blocks, request.elements, limits_.chunk_bytes);
+    PointCache points(limits_.point_bytes);
+    std::deque<ChunkFill> fills;
+    std::size_t started = 0;
+    bool is_stopped = false;
+    const auto start_fill = [&] {
+        // Every call makes some progress.
+        is_stopped = is_stopped || (started > 0 && cutter.is_between_slabs() && request.should_stop());
+        std::optional<Chunk> chunk = is_stopped ? std::nullopt : cutter.next();
+        if (chunk) {
+            // Pinning is slow, so a small input gets no more than it needs.
+            const std::uint64_t capacity = std::min(2 * chunk->bytes, limits_.chunk_bytes);
+            std::byte* memory = slots_[started++ % ring_size]->open(chunk->bytes, capacity, kept != nullptr);
+            fills.emplace_back(std::move(*chunk), memory, readers_, points);
+        }
+    };
+    // One slot is always left to the device, so that opening the next does not wait for the newest launch.
+    for (std::size_t i = 0; i + 1 < ring_size; ++i) {
+        start_fill();
+    }
+    for (std::size_t finished = 0; !fills.empty(); ++finished) {
+        const std::vector<Range> filled = fills.front().wait();
+        const Chunk& chunk = fills.front().chunk();
+        Slot& slot = *slots_[finished % ring_size];
+        const DeviceChunk uploaded{slot.upload(filled), chunk.segments.front().source->format,
+                                   chunk.segments.size(), chunk.element_count};
+        request.consume(uploaded);
+        slot.close();
+        if (kept != nullptr) {
+            kept->push_back(uploaded);
+        }
+        fills.pop_front();
+        start_fill();
+        request.on_chunk(uploaded.element_count, size_of(filled));
+    }
+    return cutter.position();
+}
+
+} // namespace isobin::pipeline
