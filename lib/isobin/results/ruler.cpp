@@ -31,11 +31,12 @@ Tick labelled(double value, int exponent, int last_digit) {
 }
 
 std::vector<Tick> even_ticks(const Ruler& ruler, int most) {
+    constexpr double slack = 1e-9; // So that rounding neither drops a tick at an end nor widens the step.
     const double magnitude = std::max(std::abs(ruler.lower), std::abs(ruler.upper));
-    const double rough = std::max({ruler.upper / most - ruler.lower / most, magnitude * 1e-15, 1e-307});
+    const double rough =
+        std::max({(ruler.upper / most - ruler.lower / most) * (1 - slack), magnitude * 1e-15, 1e-307});
     const double unit = std::pow(10.0, decade_of(rough));
     const double step = unit * (rough <= unit ? 1 : rough <= 2 * unit ? 2 : rough <= 5 * unit ? 5 : 10);
-    constexpr double slack = 1e-9; // Keeps a tick that rounding puts just beyond an end.
     const auto first = static_cast<std::int64_t>(std::ceil(ruler.lower / step - slack));
     const auto last = static_cast<std::int64_t>(std::floor(ruler.upper / step + slack));
     const int exponent = decade_of(step * static_cast<double>(std::max<std::int64_t>({-first, last, 1})));

@@ -1,0 +1,162 @@
+#include "isobin/model/error.hpp"
+#include "isobin/results/plot.hpp"
+#include "isobin/results/summary.hpp"
+#include "results/examples.hpp"
+#include "support/catch.hpp"
+#include "support/process.hpp"
+
+#include <pugixml.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+using namespace isobin;
+using namespace isobin::results;
+using namespace isobin::test;
+using Numbers = std::vector<double>;
+using Texts = std::vector<std::string>;
+
+namespace {
+
+Panel panel_of(const std::filesystem::path& result, const PlotOptions& options = {}) {
+    return make_panel({ResultFile(result)}, "", options);
+}
+
+Texts labels_of(const Ruler& ruler) {
+    Texts labels;
+    for (const Tick& tick : ruler.ticks(5)) {
+        if (!tick.text.empty()) {
+            labels.push_back(tick.text + (tick.exponent.empty() ? "" : "^" + tick.exponent));
+        }
+    }
+    return labels;
+}
+
+/// The values of the text nodes or attributes that an XPath selects.
+Texts select(const std::filesystem::path& figure, const char* query) {
+    pugi::xml_document document;
+    REQUIRE(document.load_file(figure.c_str()));
+    Texts values;
+    for (const pugi::xpath_node& found : document.select_nodes(query)) {
+        values.emplace_back(found.attribute() ? found.attribute().value() : found.node().value());
+    }
+    return values;
+}
+
+bool has(const Texts& texts, const std::string& text) {
+    return std::ranges::count(texts, text) > 0;
+}
+
+} // namespace
+
+TEST_CASE("ticks are round, distinct and exact at any scale", "[figure]") {
+    CHECK(labels_of({-0.3, 0.7}) == Texts{"−0.2", "0", "0.2", "0.4", "0.6"});
+    CHECK(labels_of({101325, 101326}) ==
+          Texts{"101325.0", "101325.2", "101325.4", "101325.6", "101325.8", "101326.0"});
+    CHECK(labels_of({0, 2.2e72}) == Texts{"0", "0.5×10^72", "1.0×10^72", "1.5×10^72", "2.0×10^72"});
+    CHECK(labels_of({1e-8, 1e2, true}) == Texts{"10^−8", "10^−6", "10^−4", "10^−2", "10^0", "10^2"});
+    CHECK(labels_of({1, 30, true}) == Texts{"1", "2", "5", "10", "20"});
+}
+
+TEST_CASE("no bin is lost between pixels", "[figure]") {
+    const Numbers edges = Axis::spanning(1, 1000, GENERATE(3, 64, 1000), Scale::log).edges();
+    std::vector<int> uses(edges.size() - 1);
+    for (const Span span : Ruler{1, 1000, GENERATE(false, true)}.bins_by_pixel(edges, 64)) {
+        CHECK(span.first < span.last);
+        std::fill(&uses[span.first], uses.data() + span.last, 1);
+    }
+    CHECK(std::ranges::count(uses, 0) == 0);
+}
+
+TEST_CASE("one axis is drawn as steps in the chosen view, with a note of what is missing", "[figure]") {
+    const ScratchDirectory folder;
+    write_result(folder / "r.h5", particle_layout({0, 1, 3}),
+                 {{{0, 0, 2, 7}, {2, 0, 6, 9}, {5, 0, 2}, {NAN}}});
+    const Panel counts = panel_of(folder / "r.h5");
+    CHECK(counts.curves.at(0).values == Numbers{1, 1});
+    CHECK((counts.x.label == "T [K]" && counts.y.label == "count" && counts.y.ruler.lower == 0));
+    CHECK(counts.notes == Texts{"Not in the bins: 25% overflow, 25% invalid"});
+
+    const Panel pdf = panel_of(folder / "r.h5", {.selection = {.series = {"mass"}, .view = "pdf"}});
+    CHECK(pdf.curves.at(0).values == Numbers{0.25, 0.375});
+    CHECK(pdf.notes == Texts{"Not in the bins: 20% overflow, 25% of the count invalid"});
+    CHECK(panel_of(folder / "r.h5", {.selection = {.view = "cumulative"}}).curves.at(0).values ==
+          Numbers{0, 1, 2});
+    CHECK(panel_of(folder / "r.h5", {.selection = {.view = "mean"}}).curves.at(0).values == Numbers{7, 9});
+
+    const Panel log = panel_of(folder / "r.h5", {.x_scale = "log", .y_scale = "log"});
+    CHECK((log.x.ruler.log && log.x.ruler.lower == 1 && log.y.ruler.log));
+    CHECK(has(log.notes, "The log scale leaves out the bins below 1"));
+}
+
+TEST_CASE("heat maps have x or time across, and the origin at the lower left", "[figure]") {
+    const ScratchDirectory folder;
+    const auto filled = [](const Panel& panel) {
+        std::string pixels;
+        for (const double shade : panel.map ? shade_pixels(panel, *panel.map, 2, 2) : Numbers{}) {
+            pixels += std::isnan(shade) ? "." : shade == 1 ? "#" : "+";
+        }
+        return pixels;
+    };
+    write_result(folder / "joint.h5", particle_layout({0, 1, 2}, {0, 1, 2}), {{{1, 0}, {1, 0}, {0, 0}}});
+    CHECK(filled(panel_of(folder / "joint.h5")) == "..+#");
+    CHECK_THROWS_WITH(panel_of(folder / "joint.h5", {.selection = {.series = {"count", "mass"}}}),
+                      has_text("overlaid"));
+
+    write_result(folder / "steps.h5", particle_layout({0, 1, 2}), {{{1}, {1}}, {{1}}});
+    CHECK(filled(panel_of(folder / "steps.h5")) == "#+..");
+    CHECK(panel_of(folder / "steps.h5").x.label == "time [s]");
+    CHECK(panel_of(folder / "steps.h5", {.selection = {.steps = {0, -1}}}).curves.at(1).name ==
+          "step 10, time 0.5 s");
+}
+
+TEST_CASE("isobin plot overlays results, and keeps names as text", "[figure]") {
+    const ScratchDirectory folder;
+    HistogramLayout layout = particle_layout({0, 1, 2});
+    layout.name = "<script>&\"";
+    layout.axes[0].units = "\xb0\x01"; // Latin-1, and a character that XML forbids.
+    write_result(folder / "a,b.h5", layout, {{{0}}});
+    write_result(folder / "=c.h5", layout, {{{1}}});
+    REQUIRE(
+        run_process({ISOBIN_PROGRAM, "plot", "a,b.h5", "=c.h5", "-o", "f.svg"}, {.directory = folder.path()})
+            .status == 0);
+    const Texts texts = select(folder / "f.svg", "//text/text()");
+    CHECK((has(texts, layout.name) && has(texts, "a,b") && has(texts, "=c") && has(texts, "T [� ]")));
+    const Texts curves = select(folder / "f.svg", "//g[@class='curves']/path/@d");
+    CHECK((curves.size() == 2 && curves[0] != curves[1]));
+}
+
+TEST_CASE("a figure replaces only a figure", "[figure]") {
+    const ScratchDirectory folder;
+    write_result(folder / "r.h5", particle_layout({0, 1}), {{}});
+    write_plot({folder / "r.h5"}, folder / "f.svg", false);
+    write_plot({folder / "r.h5"}, folder / "f.svg", false, {.title = "again"});
+    CHECK(has(select(folder / "f.svg", "//text/text()"), "again"));
+    write_text(folder / "f.svg", "<svg/>");
+    CHECK_THROWS_AS(check_plot_path(folder / "f.svg", {}, false), OutputError);
+    CHECK_NOTHROW(check_plot_path(folder / "f.svg", {}, true));
+    CHECK_THROWS_AS(check_plot_path(folder / "f.svg", {folder / "f.svg"}, true), OutputError);
+    CHECK_THROWS_AS(check_plot_path(folder / "f.png", {}, false), JobError);
+    CHECK(read_text(folder / "f.svg") == "<svg/>");
+}
+
+TEST_CASE("empty, extreme and very fine histograms give small figures with finite coordinates", "[figure]") {
+    const ScratchDirectory folder;
+    const Numbers edges = GENERATE(Numbers{0, 1}, Numbers{-1.7e308, 1, 1.7e308},
+                                   Numbers{5e-324, 1e-323, 1.7e308}, Numbers{1, 1 + 0x1p-52},
+                                   Numbers{0, 5e-324}, Axis::spanning(0, 2, 50'000, Scale::linear).edges());
+    const double mass = GENERATE(0.0, -3.0, 5e-324, 1.7e308);
+    CAPTURE(edges.size(), edges[1], mass);
+    write_result(folder / "r.h5", particle_layout(edges), {{{edges.back(), 0, mass, 1}}});
+    for (const char* view : {"sum", "pdf", "cumulative", "mean"}) {
+        const Selection selection{.series = {view == std::string("mean") ? "speed" : "mass"}, .view = view};
+        for (const char* scale : {"", "log"}) {
+            write_plot({folder / "r.h5"}, folder / "f.svg", false,
+                       {.selection = selection, .y_scale = scale});
+            const std::string svg = read_text(folder / "f.svg");
+            CHECK(svg.size() < 100'000);
+            CHECK((svg.find("nan") == std::string::npos && svg.find("inf") == std::string::npos));
+        }
+        CHECK(summarise(folder / "r.h5", selection).find("nan") == std::string::npos);
+    }
+}
