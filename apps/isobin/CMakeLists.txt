@@ -7,6 +7,8 @@ isobin_library(commands
         dispatch.cpp
         exit_status.cpp
         export.cpp
+        generate.cpp
+        inspect.cpp
         plot.cpp
         show.cpp
     PUBLIC
@@ -15,7 +17,10 @@ isobin_library(commands
         CLI11::CLI11
         fmt::fmt
         isobin::device
+        isobin::generate
+        isobin::readers
         isobin::results
+        nlohmann_json::nlohmann_json
 )
 target_include_directories(isobin_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,6 +1,6 @@
 isobin_library(readers
     SOURCES
-        format.cpp input.cpp patterns.cpp pieces.cpp
+        format.cpp input.cpp overview.cpp patterns.cpp pieces.cpp
         plain/catalogue.cpp plain/grid.cpp plain/mesh.cpp plain/reader.cpp plain/survey.cpp
 
         connectivity.cpp mesh/assemble.cpp mesh/cell_kind.cpp mesh/computed_array.cpp mesh/index_stream.cpp
@@ -14,4 +14,4 @@ isobin_library(readers
         netcdf/reader.cpp netcdf/variable.cpp
         openpmd/mesh.cpp openpmd/reader.cpp openpmd/record.cpp openpmd/species.cpp
     PUBLIC isobin_model isobin_hdf5
-    PRIVATE fmt::fmt pugixml::pugixml Eigen3::Eigen)
+    PRIVATE isobin_job fmt::fmt pugixml::pugixml Eigen3::Eigen)

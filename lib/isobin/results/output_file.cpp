@@ -117,9 +117,9 @@ void OutputFile::append(std::string_view bytes) {
     }
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(Flush flush) {
     const fs::path& written = temporary();
-    if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) {
+    if ((flush == Flush::yes && fsync(descriptor_) != 0) || close(std::exchange(descriptor_, -1)) != 0) {
         fail(errno);
     }
     check_rule(); // Another file may have taken the name since the start.
@@ -132,7 +132,9 @@ void OutputFile::commit() {
         fail(error.value());
     }
     temporary_.clear();
-    flush_folder(target_.parent_path());
+    if (flush == Flush::yes) {
+        flush_folder(target_.parent_path());
+    }
 }
 
 void OutputFile::check_rule() const {

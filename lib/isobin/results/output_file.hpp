@@ -19,6 +19,8 @@ struct ReplaceRule {
 /// and renamed. It takes no locks, which many cluster file systems lack. Throws OutputError.
 class OutputFile {
 public:
+    enum class Flush { no, yes };
+
     /// Fails at once if `path` cannot be written or the rule forbids it. A symbolic link is followed.
     /// Clears away what killed writers of the same path left, and itself leaves nothing on the disk.
     OutputFile(std::filesystem::path path, ReplaceRule rule);
@@ -33,7 +35,8 @@ public:
     /// Adds to the end of the temporary file.
     void append(std::string_view bytes);
     /// Flushes the temporary file, which other writers must have closed, to the disk and puts it in place.
-    void commit();
+    /// Without the flush, a crash of the machine soon after may still damage it.
+    void commit(Flush flush = Flush::yes);
 
 private:
     void check_rule() const;

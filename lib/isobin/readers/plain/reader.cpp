@@ -2,11 +2,13 @@
 
 #include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
+#include "isobin/readers/derived_array.hpp"
 #include "isobin/readers/plain/survey.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace isobin::readers {
@@ -41,6 +43,9 @@ Field read_field(const Catalogue& catalogue, const Mesh& mesh, const Block& bloc
     }
     field.centering = placement->centering;
     field.arrays = {placement->array_of(dataset)};
+    if (const auto fill = dataset.find_number("_FillValue"); fill && !std::isnan(*fill)) {
+        field.arrays[0] = unpacked(field.arrays[0], {.fills = {*fill}});
+    }
     return field;
 }
 
@@ -100,6 +105,17 @@ std::vector<std::string> notices(const Catalogue& catalogue, const PlainOptions&
     return {fmt::format("the input is read by its shapes alone, but it suggests {} under [input]; "
                         "`isobin inspect FILE --job` writes such a job",
                         list_names(lines))};
+}
+
+void note_packing(const Catalogue& catalogue, const Entries& fields, Snapshot& snapshot) {
+    for (const Entry& field : fields) {
+        const hdf5::Dataset dataset = catalogue.open(field);
+        if (dataset.find_number("scale_factor").value_or(1) != 1 ||
+            dataset.find_number("add_offset").value_or(0) != 0) {
+            snapshot.notices.push_back(field.path + " is read as stored: plain HDF5 does not apply its "
+                                                    "`scale_factor` and `add_offset`, but an expression can");
+        }
+    }
 }
 
 void set_length_units(const Catalogue& catalogue, const Mesh& mesh, Snapshot& snapshot) {
@@ -185,6 +201,7 @@ public:
         for (const Entry& source : mesh.sources) {
             snapshot.mesh_key += " " + source.path;
         }
+        note_packing(catalogue, fields, snapshot);
         set_length_units(catalogue, mesh, snapshot);
         return snapshot;
     }

@@ -1,5 +1,6 @@
 #include "isobin/readers/plain/survey.hpp"
 
+#include "isobin/job/toml.hpp"
 #include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
@@ -11,6 +12,8 @@
 
 namespace isobin::readers::plain {
 namespace {
+
+using job::toml_string;
 
 std::vector<double> triple_attribute(const hdf5::Group& group, const std::string& name) {
     const auto found = group.find_attribute(name);
@@ -36,15 +39,6 @@ std::vector<std::string> likely_coordinates(const Catalogue& catalogue) {
     const bool has_grid = std::ranges::any_of(
         catalogue.entries(), [&](const Entry& entry) { return entry.rank() >= paths.size(); });
     return paths.size() > 1 && has_grid ? paths : std::vector<std::string>{};
-}
-
-std::string toml_string(const std::string& text) {
-    std::string toml = "\"";
-    for (const char letter : text) {
-        const bool is_special = letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ';
-        toml += is_special ? fmt::format("\\u{:04x}", static_cast<int>(letter)) : std::string(1, letter);
-    }
-    return toml + "\"";
 }
 
 template <typename T, typename Format>

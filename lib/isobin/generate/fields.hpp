@@ -1,0 +1,63 @@
+#pragma once
+
+#include "isobin/generate/generate.hpp"
+
+namespace isobin::generate {
+
+using Position = std::array<double, 3>;
+
+/// sin(2 pi turns) for |turns| < 2^51, from additions and multiplications alone, so that it has the same bits
+/// everywhere. The error is below 1e-15.
+[[nodiscard]] double sin_turns(double turns);
+
+/// One of the streams of random numbers in [0, 1) that a seed gives. Any number can be had directly.
+class RandomStream {
+public:
+    RandomStream(std::uint64_t seed, std::uint64_t stream) : start_(mix(mix(seed) + stream)) {}
+
+    [[nodiscard]] double at(std::uint64_t index) const {
+        const auto bits = static_cast<std::int64_t>(mix(start_ + index * 0x9e3779b97f4a7c15U) >> 11);
+        return static_cast<double>(bits) * 0x1p-53;
+    }
+
+private:
+    /// The output function of SplitMix64.
+    static std::uint64_t mix(std::uint64_t bits) {
+        bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+        bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+        return bits ^ bits >> 31;
+    }
+
+    std::uint64_t start_;
+};
+
+/// Places at which a field is sampled, numbered consecutively.
+struct Sites {
+    std::uint64_t first = 0; ///< The number of the first in the whole data set, which decides its noise.
+    std::array<std::span<const double>, 3> coordinates;
+};
+
+/// One field of a recipe at one step.
+class FieldFormula {
+public:
+    FieldFormula(const Recipe& recipe, char name, std::uint64_t step);
+
+    /// Whether it is sin X cos Y + sin Y cos Z + sin Z cos X, where X = 2 pi (x + shift()[0]) and so on.
+    [[nodiscard]] bool is_wave() const noexcept { return kind_ == Kind::wave; }
+    [[nodiscard]] const Position& shift() const noexcept { return shift_; }
+    /// If not, evaluate() does not look at the coordinates.
+    [[nodiscard]] bool needs_coordinates() const noexcept { return kind_ != Kind::noise; }
+
+    void evaluate(const Sites& sites, std::span<double> out) const;
+
+private:
+    enum class Kind { wave, noise, plane, distance };
+
+    Kind kind_ = Kind::plane;
+    Position shift_{};
+    Position slope_{};
+    double offset_ = 0;
+    RandomStream noise_;
+};
+
+} // namespace isobin::generate
