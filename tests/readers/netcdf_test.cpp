@@ -254,6 +254,11 @@ TEST_CASE("axes whose product is no volume are refused", "[netcdf]") {
         file.coordinate("lead", {0, 1}, {{"units", "hours"}});
         CHECK_THAT(globe.refusal({"lead", "y", "x"}), has_text("one time axis"));
     }
+    SECTION("an absurd number of steps") {
+        file.create_dataset("time", ScalarType::int8, {std::uint64_t{1} << 40}, {.chunk = {8}})
+            .set_attribute("CLASS", "DIMENSION_SCALE");
+        CHECK_THAT(globe.refusal({"y", "x"}), has_text("declares 1099511627776 steps"));
+    }
     SECTION("other angles") {
         file.coordinate("theta", {0, 1});
         CHECK_THAT(globe.refusal({"theta", "x"}), has_text("looks like an angle"));

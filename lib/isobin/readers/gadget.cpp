@@ -231,8 +231,8 @@ public:
             for (FieldSummary& field : group.fields) {
                 field.shape[0] = type.count;
             }
-            std::ranges::stable_partition(
-                group.fields, [](const FieldSummary& field) { return field.name.starts_with("Densit"); });
+            std::stable_partition(group.fields.begin(), group.fields.end(),
+                                  [](const FieldSummary& field) { return field.name.starts_with("Densit"); });
             for (const char* mass : {"Mass", "Masses"}) {
                 if (type.has(mass)) {
                     group.weights["mass"] = mass;

@@ -252,7 +252,7 @@ private:
     }
 
     [[nodiscard]] std::string volume_units() const {
-        const std::string area = measure_.variable != nullptr ? measure_.variable->text("units") : "m2";
+        std::string area = measure_.variable != nullptr ? measure_.variable->text("units") : "m2";
         if (levels_.empty() || area.empty()) {
             return area;
         }

@@ -30,6 +30,11 @@ public:
                 throw InputError(fmt::format(
                     "{} has no steps along '{}' yet; wait until the first is written", file_, time->name));
             }
+            if (time->size > max_coordinate_size) {
+                throw InputError(
+                    fmt::format("{} declares {} steps, and at most {} are read; split it along '{}'", file_,
+                                time->size, max_coordinate_size, time->name));
+            }
             time_dimension_ = time->path;
             step_count_ = time->size;
             times = time->coordinate;

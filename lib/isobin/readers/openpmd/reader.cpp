@@ -151,8 +151,8 @@ GroupSummary summarise_species(const hdf5::Group& group) {
     for (const Record& record : species.records()) {
         summary.fields.push_back(record.summary(Centering::cell));
     }
-    std::ranges::stable_partition(
-        summary.fields, [](const FieldSummary& field) { return field.name.starts_with("momentum"); });
+    std::stable_partition(summary.fields.begin(), summary.fields.end(),
+                          [](const FieldSummary& field) { return field.name.starts_with("momentum"); });
     if (species.is_weighted()) {
         summary.weights["particles"] = "weighting";
     }
