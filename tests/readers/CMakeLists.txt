@@ -1,3 +1,4 @@
+isobin_test(input SOURCES input_test.cpp plain_test.cpp LIBRARIES isobin_job isobin_readers isobin_test_hdf5)
 
 isobin_test(simulation-formats
     SOURCES derived_array_test.cpp netcdf_test.cpp simulation_test.cpp simulation_fixtures.cpp

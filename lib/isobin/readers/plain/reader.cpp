@@ -107,6 +107,23 @@ std::vector<std::string> notices(const Catalogue& catalogue, const PlainOptions&
                         list_names(lines))};
 }
 
+/// Values on the cells of a uniform grid pass for the points of a smaller one.
+void note_centering(const Catalogue& catalogue, const PlainOptions& options, const Mesh& mesh,
+                    Snapshot& snapshot) {
+    if (mesh.kind != MeshKind::grid || !mesh.sources.empty() || options.centering) {
+        return;
+    }
+    Placement larger = mesh.placements.front();
+    std::ranges::for_each(larger.shape, [](std::uint64_t& size) { ++size; });
+    const auto found =
+        std::ranges::find_if(catalogue.entries(), [&](const Entry& entry) { return larger.fits(entry); });
+    if (found != catalogue.entries().end()) {
+        snapshot.notices.push_back("the field is read as point values, but " + found->path +
+                                   " is one larger on every axis; set centering = \"cell\" if it lies on the "
+                                   "cells between those points");
+    }
+}
+
 void note_packing(const Catalogue& catalogue, const Entries& fields, Snapshot& snapshot) {
     for (const Entry& field : fields) {
         const hdf5::Dataset dataset = catalogue.open(field);
@@ -201,6 +218,7 @@ public:
         for (const Entry& source : mesh.sources) {
             snapshot.mesh_key += " " + source.path;
         }
+        note_centering(catalogue, options_, mesh, snapshot);
         note_packing(catalogue, fields, snapshot);
         set_length_units(catalogue, mesh, snapshot);
         return snapshot;

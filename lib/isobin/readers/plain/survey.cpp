@@ -80,6 +80,9 @@ std::optional<SurveyedMesh> start_mesh(const Catalogue& catalogue, const PlainOp
                                        const Entry& entry) {
     try {
         SurveyedMesh found{options, find_mesh(catalogue, options, {entry}), {}};
+        if (found.mesh.kind == MeshKind::grid && found.mesh.sources.size() == 1) {
+            found.options.vertices = found.mesh.sources.front().path;
+        }
         return add_to(found, entry) ? std::optional(std::move(found)) : std::nullopt;
     } catch (const Error&) {
         return std::nullopt;
@@ -146,6 +149,11 @@ std::vector<SurveyedMesh> survey(const Catalogue& catalogue, const std::vector<P
         bool is_placed =
             std::ranges::any_of(meshes, [&](SurveyedMesh& found) { return add_to(found, entry); });
         for (auto options = attempts.begin(); !is_placed && options != attempts.end(); ++options) {
+            // While there are other ways to try, a few columns are components rather than a 2D grid.
+            const bool is_list = entry.rank() == 2 && entry.shape[1] <= 4 && options + 1 != attempts.end();
+            if (is_list && options->mesh == MeshKind::grid) {
+                continue;
+            }
             if (auto found = start_mesh(catalogue, *options, entry)) {
                 meshes.push_back(std::move(*found));
                 is_placed = true;

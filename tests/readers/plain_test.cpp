@@ -1,0 +1,253 @@
+#include "isobin/model/error.hpp"
+#include "isobin/readers/input.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/hdf5.hpp"
+
+#include <cmath>
+
+using namespace isobin;
+using namespace isobin::test;
+using hdf5::OutputGroup;
+using hdf5::Shape;
+using Names = std::vector<std::string>;
+
+namespace {
+
+/// A file of ramps, and of whatever `more` adds.
+class Plain {
+public:
+    explicit Plain(const std::map<std::string, Shape>& ramps,
+                   const std::function<void(const OutputGroup&)>& more = {}) {
+        write_file(folder_ / "a.h5", [&](const OutputGroup& root) {
+            for (const auto& [path, shape] : ramps) {
+                write_ramp(root, path, shape);
+            }
+            if (more) {
+                more(root);
+            }
+        });
+    }
+
+    [[nodiscard]] Snapshot snapshot(const Names& names, const PlainOptions& plain = {},
+                                    const std::string& group = "") const {
+        return readers::Input({.files = {folder_ / "a.h5"}, .plain = plain}).snapshot(0, {group, names});
+    }
+    [[nodiscard]] Block block(const Names& names, const PlainOptions& plain = {}) const {
+        return snapshot(names, plain).blocks.at(0);
+    }
+
+private:
+    ScratchDirectory folder_;
+};
+
+std::string axis_names(const Block& block) {
+    const auto& axes = std::get<BoxGrid>(block.geometry).axes;
+    return axes[0].name + axes[1].name + axes[2].name;
+}
+
+} // namespace
+
+TEST_CASE("without `mesh`, a file is read by its shapes", "[plain]") {
+    const Plain file({{"corners", {5, 8, 4}},
+                      {"t", {5, 8}},
+                      {"mass", {5}},
+                      {"column", {7, 1}},
+                      {"box", {2, 3, 4}},
+                      {"sheet", {6, 9}}});
+    const Block cells = file.block({"t", "mass"}, {.corner_order = CornerOrder::lexicographic});
+    CHECK(std::get<SeparateCells>(cells.geometry).corner_order == CornerOrder::lexicographic);
+    CHECK(std::get<SeparateCells>(cells.geometry).vertices->components() == 4);
+    CHECK(cells.fields.at("t").centering == Centering::point);
+    CHECK(cells.fields.at("mass").centering == Centering::cell);
+    CHECK(all_values(*cells.fields.at("t").arrays.at(0)) == ramp({5, 8}));
+
+    CHECK(std::get<Particles>(file.block({"mass"}).geometry).count == 5);
+    CHECK(std::get<Particles>(file.block({"column"}).geometry).count == 7);
+    CHECK(file.snapshot({"box"}).description ==
+          "plain HDF5, uniform grid of 4 x 3 x 2 points with spacing 1");
+    CHECK_THROWS_WITH(file.block({"sheet"}),
+                      has_text("/sheet has the shape (6, 9)") && has_text("set `mesh`"));
+    CHECK(file.snapshot({"t"}).mesh_key == file.snapshot({"mass", "t"}).mesh_key);
+    CHECK(file.snapshot({"t"}).mesh_key != file.snapshot({"mass"}).mesh_key);
+}
+
+TEST_CASE("`axis_order` names the axes and moves no value", "[plain]") {
+    const Plain file({{"h", {2, 3, 4}}});
+    const Block block =
+        file.block({"h"}, {.spacing = {10, 20, 30}, .origin = {1, 2, 3}, .axis_order = "xzy"});
+    const auto& axes = std::get<BoxGrid>(block.geometry).axes;
+    CHECK(axis_names(block) == "xzy");
+    CHECK(axes[0].point(1) == 11);
+    CHECK(axes[1].point(2) == 63);
+    CHECK(axes[2].point(3) == 62);
+    CHECK(all_values(*block.fields.at("h").arrays.at(0)) == ramp({2, 3, 4}));
+}
+
+TEST_CASE("grids take point values, cell values and vectors", "[plain]") {
+    const Plain file({{"p", {3, 4, 5}},
+                      {"c", {2, 3, 4}},
+                      {"v", {3, 4, 5, 3}},
+                      {"odd", {3, 4, 6}},
+                      {"x", {5}},
+                      {"y", {4}},
+                      {"z", {3}}});
+    const PlainOptions rectilinear{.coordinates = {"/x", "y", "z"}};
+    for (const PlainOptions& options : {PlainOptions{}, rectilinear, PlainOptions{.vertices = "v"}}) {
+        const Block block = file.block({"c", "p"}, options);
+        CHECK(block.element_shape() == Extent{2, 3, 4});
+        CHECK(block.fields.at("p").centering == Centering::point);
+        CHECK(block.fields.at("c").centering == Centering::cell);
+    }
+    CHECK(file.block({"v"}, {.mesh = MeshKind::grid}).fields.at("v").component_count() == 3);
+    CHECK(file.block({"p"}, {.centering = Centering::cell}).element_shape() == Extent{3, 4, 5});
+    CHECK(std::get<BoxGrid>(file.block({"p"}, rectilinear).geometry).axes[2].points == ramp({5}));
+    CHECK_THROWS_WITH(file.block({"p", "odd"}),
+                      has_text("/odd has the shape (3, 4, 6)") && has_text("(3, 4, 5) or (2, 3, 4)"));
+
+    SECTION("geometry is not a field") {
+        const Snapshot snapshot = file.snapshot({"x", "p"}, rectilinear);
+        CHECK_FALSE(snapshot.blocks.at(0).fields.contains("x"));
+        CHECK(snapshot.field_names == Names{"c", "odd", "p", "v"});
+    }
+    SECTION("unused coordinates are pointed out") {
+        CHECK_THAT(file.snapshot({"p"}).notices.at(0), has_text(R"(coordinates = ["/x", "/y", "/z"])"));
+    }
+    SECTION("so are what may be cell values") {
+        CHECK_THAT(file.snapshot({"c"}, {.spacing = {1, 1, 1}}).notices.at(0), has_text("/p is one larger"));
+    }
+    SECTION("centres do not pass for edges") {
+        CHECK_THROWS_WITH(file.block({"p"}, {.coordinates = {"x", "y", "z"}, .centering = Centering::cell}),
+                          has_text("edges"));
+    }
+    SECTION("a key that cannot apply is refused") {
+        CHECK_THROWS_AS(file.block({"p"}, {.vertices = "v", .spacing = {1, 1, 1}}), JobError);
+    }
+}
+
+TEST_CASE("a flat axis comes first, wherever the file has it", "[plain]") {
+    const Plain file({{"sheet", {3, 4}}, {"slice", {3, 1, 4}}, {"line", {1, 1, 4}}, {"xy", {3, 4, 2}}});
+    CHECK(axis_names(file.block({"sheet"}, {.mesh = MeshKind::grid})) == "zyx");
+    CHECK(axis_names(file.block({"sheet"}, {.axis_order = "xy"})) == "zxy");
+    CHECK(file.block({"sheet"}, {.vertices = "xy"}).point_shape() == Extent{1, 3, 4});
+    const Block slice = file.block({"slice"});
+    CHECK(slice.is_two_dimensional());
+    CHECK(axis_names(slice) == "yzx");
+    CHECK(all_values(*slice.fields.at("slice").arrays.at(0)) == ramp({12}));
+    CHECK_FALSE(file.block({"slice"}, {.centering = Centering::cell}).is_two_dimensional());
+    CHECK_THROWS_WITH(file.block({"line"}), has_text("has no cells"));
+}
+
+TEST_CASE("curvilinear points are found by name, or as a dataset for each coordinate", "[plain]") {
+    const Plain file({{"mesh/Points", {2, 3, 4, 3}},
+                      {"h", {2, 3, 4}},
+                      {"X", {2, 3, 4}},
+                      {"Y", {2, 3, 4}},
+                      {"Z", {2, 3, 4}}});
+    CHECK_THAT(file.snapshot({"h"}).description,
+               has_text("curvilinear grid of 4 x 3 x 2 points from /mesh/Points"));
+    CHECK(std::holds_alternative<BoxGrid>(file.block({"h"}, {.spacing = {1, 1, 1}}).geometry));
+    CHECK(std::get<CurvilinearGrid>(file.block({"h"}, {.coordinates = {"X", "Y", "Z"}}).geometry)
+              .points.arrays.size() == 3);
+}
+
+TEST_CASE("coordinates must be finite and in order", "[plain]") {
+    const Plain file({{"h", {3, 3}}, {"up", {3}}}, [](const OutputGroup& root) {
+        root.write_dataset("down", std::vector{2.0F, 1.0F, 0.0F});
+        root.write_dataset("back", std::vector{0.0, 2.0, 1.0});
+    });
+    const Block block = file.block({"h"}, {.coordinates = {"up", "down"}});
+    CHECK(std::get<BoxGrid>(block.geometry).axes[2].wide_points);
+    CHECK_FALSE(std::get<BoxGrid>(block.geometry).axes[1].wide_points);
+    CHECK_THROWS_WITH(file.block({"h"}, {.coordinates = {"up", "back"}}),
+                      has_text("/back") && has_text("rise or fall"));
+    CHECK_THROWS_WITH(file.block({"h"}, {.coordinates = {"up", "left"}}), has_text("no dataset 'left'"));
+}
+
+TEST_CASE("particles have components and positions", "[plain]") {
+    const Plain file({{"v", {6, 3}}, {"at", {6, 2}}, {"m", {6}}, {"short", {5}}, {"gamma", {}}});
+    const Block block = file.block({"v", "gamma"}, {.mesh = MeshKind::particles, .vertices = "at"});
+    CHECK(block.fields.at("v").component_count() == 3);
+    CHECK(block.fields.at("gamma").arrays.at(0)->constant() == 0.0);
+    CHECK(std::get<Particles>(block.geometry).positions.component_count() == 2);
+    CHECK_THROWS_WITH(file.block({"m", "short"}),
+                      has_text("/short has the shape (5)") && has_text("6 particles"));
+}
+
+TEST_CASE("an unstructured mesh is read through `connectivity`", "[plain]") {
+    const Plain file({{"xyz", {5, 3}}, {"xy", {5, 2}}, {"p", {5}}, {"c", {2}}}, [](const OutputGroup& root) {
+        root.write_dataset("four", std::vector{1, 2, 3, 4, 2, 3, 4, 5}, {2, 4});
+        root.write_dataset("ten", std::vector<int>(10), {1, 10});
+        root.write_dataset("square", std::vector<int>(20), {5, 4});
+    });
+    const auto second_cell = [](const Block& block) {
+        std::array<IndexedCell, 1> cell;
+        std::get<IndexedCells>(block.geometry).connectivity->read(1, cell);
+        return cell[0];
+    };
+    const Block solid = file.block({"p", "c"}, {.vertices = "xyz", .connectivity = "four", .index_base = 1});
+    CHECK(solid.fields.at("p").centering == Centering::point);
+    CHECK(solid.fields.at("c").centering == Centering::cell);
+    CHECK(second_cell(solid).shape == CellShape::tetrahedron);
+    CHECK(second_cell(solid).points[3] == 4);
+    CHECK(second_cell(file.block({"p"}, {.vertices = "xy", .connectivity = "four"})).shape ==
+          CellShape::quadrilateral);
+    CHECK_THROWS_WITH(file.block({"p"}, {.vertices = "xyz", .connectivity = "ten"}),
+                      has_text("higher-order"));
+    CHECK_THROWS_WITH(file.block({"p"}, {.vertices = "xyz", .connectivity = "square"}),
+                      has_text("`centering`"));
+    CHECK_THROWS_AS(file.block({"p"}, {.connectivity = "four"}), JobError);
+}
+
+TEST_CASE("a field is named by its path, or by a bare name that is unique", "[plain]") {
+    const Plain file({{"gas/m", {3}}, {"gas/u", {3}}, {"stars/m", {4}}}, [](const OutputGroup& root) {
+        write_ramp(root, "gas/T", {3}).set_attribute("units", "K");
+    });
+    CHECK(file.block({"u", "/gas/m", "gas/m", "gas/m * 2"}).fields.size() == 3);
+    CHECK(file.block({"T"}).fields.at("T").units == "K");
+    CHECK(file.snapshot({"m"}, {}, "stars").element_count() == 4);
+    CHECK_THROWS_WITH(file.block({"m"}), has_text("/gas/m, /stars/m") && has_text("`group`"));
+    CHECK_THROWS_WITH(file.snapshot({"m"}, {}, "dust"), has_text("gas, stars"));
+
+    const Snapshot none = file.snapshot({"rho"});
+    CHECK(none.blocks.at(0).fields.empty());
+    CHECK(none.field_names == Names{"T", "/gas/m", "u", "/stars/m"});
+}
+
+TEST_CASE("fill values are NaN, and packing is pointed out", "[plain]") {
+    const Plain file({}, [](const OutputGroup& root) {
+        const auto dataset = root.write_dataset("m", std::vector<std::int16_t>{3, -99});
+        dataset.set_attribute("_FillValue", -99);
+        dataset.set_attribute("scale_factor", 0.5);
+    });
+    const std::vector<double> values = all_values(*file.block({"m"}).fields.at("m").arrays.at(0));
+    CHECK(values.at(0) == 3);
+    CHECK(std::isnan(values.at(1)));
+    CHECK_THAT(file.snapshot({"m"}).notices.at(0), has_text("scale_factor"));
+}
+
+TEST_CASE("built-ins alone work where there is one mesh", "[plain]") {
+    CHECK(Plain({{"h", {3, 4, 5}}, {"v", {3, 4, 5, 3}}, {"log", {9}}}).block({"x"}).element_count() == 24);
+    CHECK(Plain({{"corners", {5, 8, 3}}, {"h", {5, 8}}}).block({"x"}).element_count() == 5);
+    CHECK(Plain({{"corners", {5, 8, 3}}}).block({"x"}, {.mesh = MeshKind::cells}).element_count() == 5);
+    CHECK_THROWS_WITH(Plain({{"a", {3, 4, 5}}, {"b", {7, 7, 7}}}).block({"x"}), has_text("in doubt"));
+}
+
+TEST_CASE("real files are read as plain", "[plain][corpus]") {
+    const auto corpus = shared_file("corpus");
+    if (!corpus) {
+        return;
+    }
+    const auto describe = [&](const char* file, const char* field, std::optional<MeshKind> mesh) {
+        return readers::Input({.files = {*corpus / file}, .plain = {mesh}})
+            .snapshot(0, {"", {field}})
+            .description;
+    };
+    CHECK_THAT(describe("plain/bluntfin_cells.h5", "density", {}), has_text("37479 hexahedra"));
+    CHECK_THAT(describe("vtkhdf/gen_bluntfin_structured.vtkhdf", "Density", MeshKind::grid),
+               has_text("curvilinear grid of 40 x 32 x 32"));
+    CHECK_THAT(describe("vtkhdf/gen_ironprot_image.vtkhdf", "scalars", MeshKind::grid),
+               has_text("68 x 68 x 68"));
+    CHECK_THAT(describe("gadget/reduced_snap_247.hdf5", "/PartType0/Density", MeshKind::particles),
+               has_text("12515 particles"));
+}
