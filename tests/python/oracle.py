@@ -50,14 +50,10 @@ def grid_cells(shape):
     """The cells of a grid of points with a 2D or 3D array shape, both numbered in C order."""
     index = np.arange(np.prod(shape)).reshape(shape)
     corners = [
-        index[
-            tuple(slice(o, n - 1 + o) for o, n in zip(offset[::-1], shape, strict=True))
-        ].ravel()
+        index[tuple(slice(o, n - 1 + o) for o, n in zip(offset[::-1], shape, strict=True))].ravel()
         for offset in UNIT_CUBE[: 2 ** len(shape), : len(shape)]
     ]
-    return {
-        "hexahedron" if len(shape) == 3 else "quadrilateral": np.stack(corners, axis=1)
-    }
+    return {"hexahedron" if len(shape) == 3 else "quadrilateral": np.stack(corners, axis=1)}
 
 
 def grid_points(*axes):
@@ -65,9 +61,7 @@ def grid_points(*axes):
 
     The first column belongs to the last axis, so (z, y, x) gives points (x, y, z).
     """
-    return np.stack(
-        [a.ravel() for a in np.meshgrid(*axes, indexing="ij")][::-1], axis=1
-    )
+    return np.stack([a.ravel() for a in np.meshgrid(*axes, indexing="ij")][::-1], axis=1)
 
 
 def simplex_sizes(corners):
@@ -79,13 +73,13 @@ def simplex_sizes(corners):
     return np.abs((normals * sides[:, 2]).sum(axis=1)) / 6
 
 
-def share_below(values, level, inclusive=False):
+def share_below(values, level):
     """The share of each simplex in which a linear field with sorted corner values is below `level`.
 
     This is the B-spline recurrence: a simplex's share is a convex combination of those of the faces
     without its highest and its lowest corner.
     """
-    shares = (values <= level if inclusive else values < level).astype(np.float64)
+    shares = (values < level).astype(np.float64)
     for order in range(1, values.shape[1]):
         low, high = values[:, :-order], values[:, order:]
         weight = np.clip((level - low) / np.where(high > low, high - low, 1), 0, 1)
@@ -96,15 +90,22 @@ def share_below(values, level, inclusive=False):
 def simplex_histogram(sizes, values, edges):
     """The histogram of simplices with these sizes and (m, 3) or (m, 4) finite corner values."""
     values = np.sort(np.asarray(values, dtype=np.float64), axis=1)
-    result = np.zeros(len(edges) + 1)
+    # Most simplices lie in one bin, and go there whole.
+    is_whole = np.searchsorted(edges, values[:, 0], side="left") == np.searchsorted(
+        edges, values[:, -1], side="right"
+    )
+    is_whole |= values[:, 0] == values[:, -1]
+    result = value_histogram(values[is_whole, 0], sizes[is_whole], edges)
+    values, sizes = values[~is_whole], sizes[~is_whole]
+    low, high = values[:, 0].copy(), values[:, -1].copy()
     previous = np.zeros(len(sizes))
     for k, edge in enumerate(edges):
-        shares = (values[:, 0] < edge).astype(np.float64)
-        cut = (values[:, 0] <= edge) & (edge <= values[:, -1])
-        shares[cut] = share_below(values[cut], edge, inclusive=k == len(edges) - 1)
-        result[k] = np.sum(sizes * (shares - previous))
+        shares = (low < edge).astype(np.float64)
+        cut = (low < edge) & (edge < high)
+        shares[cut] = share_below(values[cut], edge)
+        result[k] += np.sum(sizes * (shares - previous))
         previous = shares
-    result[-1] = np.sum(sizes * (1 - previous))
+    result[-1] += np.sum(sizes * (1 - previous))
     return result
 
 
@@ -115,9 +116,7 @@ def point_histogram(points, cells, values, edges):
     for shape, corners in cells.items():
         valid = corners[np.isfinite(values[corners]).all(axis=1)]
         pieces = np.concatenate([_corners(valid, piece) for piece in PIECES[shape]])
-        result += simplex_histogram(
-            simplex_sizes(points[pieces]), values[pieces], edges
-        )
+        result += simplex_histogram(simplex_sizes(points[pieces]), values[pieces], edges)
     return result
 
 
@@ -125,9 +124,7 @@ def cell_volumes(points, shape, corners):
     """The true volumes of cells of one shape: trilinear, by a Gauss rule that is exact for them."""
     points = _in_space(points)
     if shape not in AS_HEXAHEDRON:
-        return sum(
-            simplex_sizes(points[_corners(corners, piece)]) for piece in PIECES[shape]
-        )
+        return sum(simplex_sizes(points[_corners(corners, piece)]) for piece in PIECES[shape])
     vertices = points[_corners(corners, AS_HEXAHEDRON[shape])]
     vertices = vertices - vertices[:, :1]
     total = np.zeros(len(corners))
@@ -144,4 +141,7 @@ def value_histogram(values, weights, edges):
     weights = np.broadcast_to(np.ravel(weights), values.shape)
     slots = np.searchsorted(edges, values, side="right") - (values == edges[-1])
     known = ~np.isnan(values)
-    return np.bincount(slots[known], weights[known], minlength=len(edges) + 1)
+    order = np.argsort(slots[known], kind="stable")
+    bounds = np.searchsorted(slots[known][order], np.arange(1, len(edges) + 1))
+    # np.sum adds pairwise, which keeps millions of equal weights accurate.
+    return np.array([np.sum(part, dtype=np.float64) for part in np.split(weights[known][order], bounds)])
