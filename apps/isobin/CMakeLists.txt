@@ -10,6 +10,9 @@ isobin_library(commands
         generate.cpp
         inspect.cpp
         plot.cpp
+        progress.cpp
+        run.cpp
+        run_summary.cpp
         show.cpp
     PUBLIC
         isobin::model
@@ -18,6 +21,7 @@ isobin_library(commands
         fmt::fmt
         isobin::device
         isobin::generate
+        isobin::pipeline
         isobin::readers
         isobin::results
         nlohmann_json::nlohmann_json

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <string_view>
 
@@ -51,6 +53,24 @@ void Command::flag(std::string names, bool& target, std::string help) {
     arguments_.push_back({.names = std::move(names),
                           .help = std::move(help),
                           .assign = [&target](const Words&) { target = true; }});
+}
+
+std::string shell_command(const std::vector<std::string>& words) {
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("+,-./:=@_").find(letter) != std::string_view::npos;
+    };
+    std::string line;
+    for (const std::string& word : words) {
+        const char* quote = !word.empty() && std::ranges::all_of(word, is_plain) ? "" : "'";
+        line += line.empty() ? "" : " ";
+        line += quote;
+        for (const char letter : word) {
+            line += letter == '\'' ? R"('\'')" : std::string(1, letter);
+        }
+        line += quote;
+    }
+    return line;
 }
 
 } // namespace isobin::app

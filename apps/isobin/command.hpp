@@ -146,6 +146,9 @@ private:
     std::vector<std::shared_ptr<void>> owned_;
 };
 
+/// One line that a POSIX shell splits back into the words.
+[[nodiscard]] std::string shell_command(const Words& words);
+
 /// Parses the command line and runs the subcommand that it names, or prints the help or the version.
 /// Throws JobError for a command line that is wrong.
 [[nodiscard]] ExitCode dispatch(const std::string& program, const std::vector<Command>& commands, int argc,

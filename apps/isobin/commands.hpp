@@ -5,7 +5,7 @@
 
 namespace isobin::app {
 
-[[nodiscard]] Command run_command();
+[[nodiscard]] Command run_command(const std::string& command_line);
 
 [[nodiscard]] Command inspect_command();
 [[nodiscard]] Command generate_command();

@@ -71,25 +71,6 @@ generate::Recipe recipe_of(const GenerateOptions& options) {
     return recipe;
 }
 
-/// One line that a POSIX shell splits back into the words.
-std::string shell_command(const std::vector<std::string>& words) {
-    const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 ||
-               std::string_view("+,-./:=@_").find(letter) != std::string_view::npos;
-    };
-    std::string line;
-    for (const std::string& word : words) {
-        const char* quote = !word.empty() && std::ranges::all_of(word, is_plain) ? "" : "'";
-        line += line.empty() ? "" : " ";
-        line += quote;
-        for (const char letter : word) {
-            line += letter == '\'' ? R"('\'')" : std::string(1, letter);
-        }
-        line += quote;
-    }
-    return line;
-}
-
 ExitCode write_input(const GenerateOptions& options) {
     const generate::Recipe recipe = recipe_of(options);
     const std::vector<std::filesystem::path> files =

@@ -4,3 +4,9 @@ isobin_library(streaming
         plan.cpp quantiles.cpp session.cpp stream.cpp thread_pool.cpp
     PUBLIC isobin::binning isobin::job
     PRIVATE fmt::fmt Threads::Threads)
+
+# From a job's files to its result.
+isobin_library(pipeline
+    SOURCES file_plan.cpp run.cpp
+    PUBLIC isobin::streaming isobin::readers isobin::results
+    PRIVATE fmt::fmt)

@@ -1,0 +1,75 @@
+#include "progress.hpp"
+
+#include "isobin/model/text.hpp"
+
+#include <fmt/core.h>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace isobin::app {
+namespace {
+
+constexpr double terminal_seconds = 0.2;
+/// A log gets its first line after this long, and then waits ever longer, up to the most.
+constexpr double least_log_seconds = 5;
+constexpr double most_log_seconds = 300;
+
+/// A run does not fail because its log does.
+void say(const std::string& text) {
+    std::fputs(text.c_str(), stderr);
+}
+
+} // namespace
+
+Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+Progress::~Progress() {
+    clear();
+}
+
+void Progress::clear() {
+    if (std::exchange(has_line_, false)) {
+        std::fputs("\r\033[K", stderr);
+    }
+}
+
+void Progress::on_pass(const std::string& name, std::uint64_t element_count) {
+    pass_ = name;
+    total_ = element_count;
+    done_ = bytes_ = 0;
+    started_ = Clock::now();
+    next_report_seconds_ = on_terminal_ ? terminal_seconds : least_log_seconds;
+}
+
+void Progress::on_progress(std::uint64_t element_count, std::uint64_t bytes) {
+    done_ += element_count;
+    bytes_ += bytes;
+    const double seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+    if (seconds < next_report_seconds_ || done_ == 0) {
+        return;
+    }
+    next_report_seconds_ = seconds + (on_terminal_ ? terminal_seconds : std::min(seconds, most_log_seconds));
+    const double share = static_cast<double>(done_) / static_cast<double>(total_);
+    const std::string line = fmt::format(
+        "{}: {:.0f}%, {} read at {}/s, about {:.0f} s left", pass_, 100 * share, format_bytes(bytes_),
+        format_bytes(static_cast<std::uint64_t>(static_cast<double>(bytes_) / seconds)),
+        seconds / share - seconds);
+    say(on_terminal_ ? "\r" + line + "\033[K" : line + "\n");
+    has_line_ = on_terminal_;
+}
+
+void Progress::on_notice(const std::string& text) {
+    clear();
+    say("note: " + text + "\n");
+}
+
+void Progress::on_warning(const std::string& text) {
+    clear();
+    say("warning: " + text + "\n");
+}
+
+} // namespace isobin::app

@@ -1,0 +1,14 @@
+// What `isobin run` prints on standard output.
+#pragma once
+
+#include "isobin/pipeline/run.hpp"
+
+namespace isobin::app {
+
+/// For --check.
+void print_plan(const Job& job, const pipeline::FilePlan& planned);
+
+/// How the input was read, the device, the totals in the result, the rate and the digest.
+void print_summary(const Job& job, const pipeline::RunReport& report);
+
+} // namespace isobin::app

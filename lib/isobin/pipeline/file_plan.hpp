@@ -1,0 +1,25 @@
+#pragma once
+
+#include "isobin/pipeline/plan.hpp"
+#include "isobin/results/result.hpp"
+
+namespace isobin::pipeline {
+
+/// A job's plan over its files.
+struct FilePlan {
+    Plan plan;
+    std::vector<results::StepLabel> steps;
+    std::vector<results::InputRecord> inputs; ///< As they were when the plan was made.
+    /// What no output may replace: the inputs, the job file and earlier results that give edges.
+    std::vector<std::filesystem::path> protected_files;
+
+    /// How the files are read, and at which steps: a line for each mesh.
+    [[nodiscard]] std::string reading() const;
+};
+
+/// Checks the job against its files and against `memory`, without a device. Throws InputError or JobError.
+[[nodiscard]] FilePlan plan_job(const Job& job);
+
+[[nodiscard]] results::InputRecord record_of(const std::filesystem::path& input);
+
+} // namespace isobin::pipeline
