@@ -140,12 +140,12 @@ INLINE void with_0_cuts(Work* work, Pending* pending, Simplex simplex) {
 }
 
 // OpenCL C has no recursion, so each cut has a function of its own.
-#define DEFINE_CUT(name, cut, next)                                                                          \
+#define DEFINE_CUT(name, cut, then)                                                                          \
     INLINE void name(Work* work, Pending* pending, Simplex simplex) {                                        \
         Strip strip = clipped(sorted(simplex, AXIS_COUNT + cut, 1), AXIS_COUNT + cut, 1, 0);                 \
         work->cut_away += greater(simplex.size - size_of(&strip), 0);                                        \
         EACH_PART(strip) {                                                                                   \
-            next(work, pending, strip.next);                                                                 \
+            then(work, pending, strip.next);                                                                 \
         }                                                                                                    \
     }
 #if CUT_COUNT >= 1
