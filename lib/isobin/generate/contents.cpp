@@ -68,7 +68,7 @@ Source sampled(std::string name, ScalarType type, hdf5::Shape shape, const Box& 
 
 Source particle_source(const Recipe& recipe, char name, std::uint64_t step, Range particles) {
     const FieldFormula formula(recipe, name, step);
-    const std::array<RandomStream, 3> places{{{recipe.seed, 0}, {recipe.seed, 1}, {recipe.seed, 2}}};
+    const RandomStream places(recipe.seed, 0);
     return {std::string(1, name),
             recipe.type,
             {particles.size()},
@@ -76,15 +76,17 @@ Source particle_source(const Recipe& recipe, char name, std::uint64_t step, Rang
                 std::vector<double> storage(4 * batch_values);
                 for (std::uint64_t first = range.begin; first < range.end; first += batch_values) {
                     const std::size_t count = std::min<std::uint64_t>(batch_values, range.end - first);
-                    Sites sites{particles.begin + first, {}};
-                    for (std::size_t a = 0; a < 3 && formula.needs_coordinates(); ++a) {
-                        const std::span<double> along = std::span(storage).subspan(a * batch_values, count);
-                        for (std::size_t i = 0; i < count; ++i) {
-                            along[i] = places[a].at(sites.first + i);
+                    const auto part = [&](std::size_t index) {
+                        return std::span(storage).subspan(index * batch_values, count);
+                    };
+                    const Sites sites{particles.begin + first, {part(0), part(1), part(2)}};
+                    for (std::size_t i = 0; i < count && formula.needs_coordinates(); ++i) {
+                        const Position point = places.point_at(sites.first + i);
+                        for (std::size_t a = 0; a < point.size(); ++a) {
+                            part(a)[i] = point[a];
                         }
-                        sites.coordinates[a] = along;
                     }
-                    const std::span<double> values = std::span(storage).last(count);
+                    const std::span<double> values = part(3);
                     formula.evaluate(sites, values);
                     out = store(values, type, out);
                 }

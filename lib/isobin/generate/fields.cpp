@@ -17,10 +17,51 @@ constexpr std::array<double, 10> sine_series = [] {
     return series;
 }();
 
-/// Free of branches and calls, so that loops over it vectorise.
-inline double sine(double turns) {
+/// Rounds a number below 2^51 to the nearest whole one.
+double whole_part(double value) {
     constexpr double rounder = 0x1.8p52;
-    const double nearest = turns - ((turns + rounder) - rounder);
+    return (value + rounder) - rounder;
+}
+
+struct Phase {
+    double sin = 0;
+    double cos = 1;
+};
+
+/// Sine and cosine together, from the nearest tabulated angle and a short series for the rest.
+class PhaseTable {
+public:
+    PhaseTable() {
+        for (std::size_t i = 0; i < size; ++i) {
+            const double turns = static_cast<double>(i) / size;
+            phases_.at(i) = {sin_turns(turns), sin_turns(turns + 0.25)};
+        }
+    }
+
+    [[nodiscard]] Phase at(double turns) const {
+        const double nearest = whole_part(turns * size);
+        const Phase& base = phases_[static_cast<std::size_t>(static_cast<std::int64_t>(nearest)) % size];
+        const double rest = (turns * size - nearest) * (2 * std::numbers::pi / size);
+        const double square = rest * rest;
+        const double sin = rest * (1 + square * (-1.0 / 6 + square * (1.0 / 120)));
+        const double cos = 1 + square * (-0.5 + square * (1.0 / 24));
+        return {base.sin * cos + base.cos * sin, base.cos * cos - base.sin * sin};
+    }
+
+private:
+    static constexpr std::size_t size = 512;
+    std::array<Phase, size> phases_;
+};
+
+const PhaseTable& phase_table() {
+    static const PhaseTable table;
+    return table;
+}
+
+} // namespace
+
+double sin_turns(double turns) {
+    const double nearest = turns - whole_part(turns);
     const double folded = std::copysign(0.25 - std::abs(std::abs(nearest) - 0.25), nearest);
     const double angle = 2 * std::numbers::pi * folded;
     double sum = 0;
@@ -28,12 +69,6 @@ inline double sine(double turns) {
         sum = sum * (angle * angle) + coefficient;
     }
     return sum * angle;
-}
-
-} // namespace
-
-double sin_turns(double turns) {
-    return sine(turns);
 }
 
 FieldFormula::FieldFormula(const Recipe& recipe, char name, std::uint64_t step)
@@ -79,9 +114,11 @@ void FieldFormula::evaluate(const Sites& sites, std::span<double> out) const {
         }
         return;
     case Kind::wave:
-        return fill([s = shift_](double x, double y, double z) {
-            return sine(x + s[0]) * sine(y + s[1] + 0.25) + sine(y + s[1]) * sine(z + s[2] + 0.25) +
-                   sine(z + s[2]) * sine(x + s[0] + 0.25);
+        return fill([s = shift_, &table = phase_table()](double x, double y, double z) {
+            const Phase a = table.at(x + s[0]);
+            const Phase b = table.at(y + s[1]);
+            const Phase c = table.at(z + s[2]);
+            return a.sin * b.cos + b.sin * c.cos + c.sin * a.cos;
         });
     case Kind::plane:
         return fill([s = slope_, offset = offset_](double x, double y, double z) {

@@ -16,11 +16,23 @@ public:
     RandomStream(std::uint64_t seed, std::uint64_t stream) : start_(mix(mix(seed) + stream)) {}
 
     [[nodiscard]] double at(std::uint64_t index) const {
-        const auto bits = static_cast<std::int64_t>(mix(start_ + index * 0x9e3779b97f4a7c15U) >> 11);
-        return static_cast<double>(bits) * 0x1p-53;
+        return static_cast<double>(static_cast<std::int64_t>(bits_at(index) >> 11)) * 0x1p-53;
+    }
+
+    /// A point in the unit cube: the centre of one of 2^21 steps on each axis, which a float holds exactly.
+    [[nodiscard]] Position point_at(std::uint64_t index) const {
+        const std::uint64_t bits = bits_at(index);
+        const auto along = [bits](int shift) {
+            return (static_cast<int>(bits >> shift & 0x1fffffU) + 0.5) * 0x1p-21;
+        };
+        return {along(0), along(21), along(42)};
     }
 
 private:
+    [[nodiscard]] std::uint64_t bits_at(std::uint64_t index) const {
+        return mix(start_ + index * 0x9e3779b97f4a7c15U);
+    }
+
     /// The output function of SplitMix64.
     static std::uint64_t mix(std::uint64_t bits) {
         bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
