@@ -5,7 +5,8 @@
 
 #define JOIN_TOKENS(a, b) a##b
 #define JOIN(a, b) JOIN_TOKENS(a, b)
-#define TILE (GROUP_SIZE * VECTORS * LANES)
+#define STRIPE (GROUP_SIZE * LANES)
+#define TILE (VECTORS * STRIPE)
 
 typedef JOIN(T, LANES) Vector;
 
@@ -34,6 +35,29 @@ INLINE bool is_aligned_tile(global const T* first, ulong stride, ulong remaining
     return stride == 1 && remaining >= TILE && (size_t)first % sizeof(Vector) == 0;
 }
 
+// Other tiles are walked with a pointer and a count of the elements that are left. Given indices times
+// the stride, NVIDIA's compiler keeps every product in a register, and fewer work-groups fit.
+INLINE int elements_left(ulong remaining) {
+    return (int)min(remaining, (ulong)TILE) - (int)(vector_index(0) * LANES);
+}
+
+INLINE Vector load_lanes(global const T* next, ulong stride, int left, T padding) {
+    Lanes lanes;
+    UNROLLED for (int lane = 0; lane < LANES; ++lane, next += stride) {
+        lanes.lane[lane] = lane < left ? *next : padding;
+    }
+    return lanes.vector;
+}
+
+INLINE void store_lanes(Vector vector, global T* next, ulong stride, int left) {
+    const Lanes lanes = {vector};
+    UNROLLED for (int lane = 0; lane < LANES; ++lane, next += stride) {
+        if (lane < left) {
+            *next = lanes.lane[lane];
+        }
+    }
+}
+
 // Elements from number `remaining` on are not read, and become `padding`.
 INLINE void load_tile(Vector* tile, global const T* first, ulong stride, ulong remaining, T padding) {
     if (is_aligned_tile(first, stride, remaining)) {
@@ -42,13 +66,10 @@ INLINE void load_tile(Vector* tile, global const T* first, ulong stride, ulong r
         }
         return;
     }
-    UNROLLED for (uint k = 0; k < VECTORS; ++k) {
-        Lanes lanes;
-        UNROLLED for (uint lane = 0; lane < LANES; ++lane) {
-            const uint i = vector_index(k) * LANES + lane;
-            lanes.lane[lane] = i < remaining ? first[i * stride] : padding;
-        }
-        tile[k] = lanes.vector;
+    global const T* next = first + vector_index(0) * LANES * stride;
+    int left = elements_left(remaining);
+    UNROLLED for (uint k = 0; k < VECTORS; ++k, next += STRIPE * stride, left -= STRIPE) {
+        tile[k] = load_lanes(next, stride, left, padding);
     }
 }
 
@@ -59,13 +80,9 @@ INLINE void store_tile(const Vector* tile, global T* first, ulong stride, ulong 
         }
         return;
     }
-    UNROLLED for (uint k = 0; k < VECTORS; ++k) {
-        const Lanes lanes = {tile[k]};
-        UNROLLED for (uint lane = 0; lane < LANES; ++lane) {
-            const uint i = vector_index(k) * LANES + lane;
-            if (i < remaining) {
-                first[i * stride] = lanes.lane[lane];
-            }
-        }
+    global T* next = first + vector_index(0) * LANES * stride;
+    int left = elements_left(remaining);
+    UNROLLED for (uint k = 0; k < VECTORS; ++k, next += STRIPE * stride, left -= STRIPE) {
+        store_lanes(tile[k], next, stride, left);
     }
 }

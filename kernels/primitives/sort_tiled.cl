@@ -19,15 +19,26 @@ INLINE void team_barrier(void) {
 #endif
 }
 
-// The position in the tile of the work-item's k-th key.
-INLINE uint key_index(uint k) {
+// The position in the tile of the work-item's first key. Its others follow, TEAM_SIZE apart.
+INLINE uint first_key(void) {
     const uint item = get_local_id(0);
-    return (item / TEAM_SIZE * KEYS_PER_ITEM + k) * TEAM_SIZE + item % TEAM_SIZE;
+    return item / TEAM_SIZE * KEYS_PER_ITEM * TEAM_SIZE + item % TEAM_SIZE;
+}
+
+// Whether the work-item's k-th key is among the tile's `count`. Here and below, what depends on k is
+// kept apart from what depends on the work-item, so that it is a constant and needs no register.
+INLINE bool has_key(uint k, uint count) {
+    return (int)(k * TEAM_SIZE) < (int)count - (int)first_key();
+}
+
+// Likewise for the sorted tile, in which a work-item's keys are GROUP_SIZE apart.
+INLINE bool has_sorted_key(uint k, uint count) {
+    return (int)(k * GROUP_SIZE) < (int)count - (int)get_local_id(0);
 }
 
 INLINE void load_keys(KEY* own, global const KEY* first, uint count) {
     UNROLLED for (uint k = 0; k < KEYS_PER_ITEM; ++k) {
-        own[k] = key_index(k) < count ? first[key_index(k)] : 0;
+        own[k] = has_key(k, count) ? (first + first_key())[k * TEAM_SIZE] : 0;
     }
 }
 
@@ -43,7 +54,7 @@ GROUP_KERNEL void count_digits(COUNT_PARAMETERS) {
         KEY own[KEYS_PER_ITEM];
         load_keys(own, keys + key_start + segment.first + done, count);
         UNROLLED for (uint k = 0; k < KEYS_PER_ITEM; ++k) {
-            if (key_index(k) < count) {
+            if (has_key(k, count)) {
                 atomic_inc(&tally[digit_of(own[k], digit)]);
             }
         }
@@ -69,7 +80,7 @@ typedef struct {
 
 // The padding of a segment's last tile takes the highest digit, and so stays at the end.
 INLINE uint padded_digit(const KEY* own, uint k, uint count, Digit digit) {
-    return key_index(k) < count ? digit_of(own[k], digit) : DIGITS - 1;
+    return has_key(k, count) ? digit_of(own[k], digit) : DIGITS - 1;
 }
 
 // For each key, the number of the team's earlier keys with the same digit.
@@ -126,11 +137,10 @@ INLINE void place_digits(ulong* next, local Shared* shared) {
 // Writes the sorted tile, and notes the digit of each key that the work-item wrote.
 INLINE void write_keys(global KEY* sorted, uint* digits, uint count, Digit digit, local Shared* shared) {
     UNROLLED for (uint k = 0; k < KEYS_PER_ITEM; ++k) {
-        const uint position = k * GROUP_SIZE + get_local_id(0);
-        const KEY key = shared->stage.keys[position];
+        const KEY key = shared->stage.keys[k * GROUP_SIZE + get_local_id(0)];
         digits[k] = digit_of(key, digit);
-        if (position < count) {
-            sorted[shared->shift[digits[k]] + position] = key;
+        if (has_sorted_key(k, count)) {
+            sorted[shared->shift[digits[k]] + get_local_id(0) + k * GROUP_SIZE] = key;
         }
     }
 }
@@ -139,13 +149,13 @@ INLINE void write_keys(global KEY* sorted, uint* digits, uint count, Digit digit
 INLINE void move_values(global VALUE* sorted, global const VALUE* first, const uint* positions,
                         const uint* digits, uint count, local Shared* shared) {
     UNROLLED for (uint k = 0; k < KEYS_PER_ITEM; ++k) {
-        shared->stage.values[positions[k]] = key_index(k) < count ? first[key_index(k)] : 0;
+        shared->stage.values[positions[k]] = has_key(k, count) ? (first + first_key())[k * TEAM_SIZE] : 0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED for (uint k = 0; k < KEYS_PER_ITEM; ++k) {
-        const uint position = k * GROUP_SIZE + get_local_id(0);
-        if (position < count) {
-            sorted[shared->shift[digits[k]] + position] = shared->stage.values[position];
+        if (has_sorted_key(k, count)) {
+            sorted[shared->shift[digits[k]] + get_local_id(0) + k * GROUP_SIZE] =
+                shared->stage.values[k * GROUP_SIZE + get_local_id(0)];
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

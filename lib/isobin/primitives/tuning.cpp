@@ -21,6 +21,8 @@ Tuning default_tuning(cl_device_id device) {
     }
     Tuning tuning;
     tuning.group_size = std::bit_floor(std::min<std::size_t>(tuning.group_size, max_group));
+    // Whole rounds of work-groups leave no compute unit idle at the end.
+    tuning.sort_groups = 8 * units;
     const std::string extensions = detail::query_text(
         [&](auto... answer) { return clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, answer...); });
     tuning.nvidia_warps = extensions.find("cl_nv_compiler_options") != std::string::npos;
