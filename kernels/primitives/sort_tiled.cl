@@ -140,7 +140,7 @@ INLINE void write_keys(global KEY* sorted, uint* digits, uint count, Digit digit
         const KEY key = shared->stage.keys[k * GROUP_SIZE + get_local_id(0)];
         digits[k] = digit_of(key, digit);
         if (has_sorted_key(k, count)) {
-            sorted[shared->shift[digits[k]] + get_local_id(0) + k * GROUP_SIZE] = key;
+            (sorted + get_local_id(0) + shared->shift[digits[k]])[k * GROUP_SIZE] = key;
         }
     }
 }
@@ -154,7 +154,7 @@ INLINE void move_values(global VALUE* sorted, global const VALUE* first, const u
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED for (uint k = 0; k < KEYS_PER_ITEM; ++k) {
         if (has_sorted_key(k, count)) {
-            sorted[shared->shift[digits[k]] + get_local_id(0) + k * GROUP_SIZE] =
+            (sorted + get_local_id(0) + shared->shift[digits[k]])[k * GROUP_SIZE] =
                 shared->stage.values[k * GROUP_SIZE + get_local_id(0)];
         }
     }
