@@ -57,7 +57,7 @@ public:
     ///
     /// Input completes the snapshot: it checks the shapes, adds the named file and pieces() to `files`, takes
     /// an unset time from time() and time_units(), and looks up any attribute that is not yet set in the
-    /// first of the files that is HDF5. The description starts with the format, and leaves the step to Input.
+    /// first of the files that is HDF5. The description starts with the format, and leaves out the step.
     [[nodiscard]] virtual Snapshot snapshot(std::size_t step, const Request& request) const = 0;
 
     /// What one step offers, for `isobin inspect`.

@@ -175,9 +175,6 @@ Snapshot Input::snapshot(std::size_t index, const Request& request) const {
     if (sources.size() > 1) {
         whole.description += fmt::format(" in the first of {} pieces", sources.size());
     }
-    if (const std::size_t count = sources.front().step_count; count > 1) {
-        whole.description += fmt::format(", step {} of 0 to {}", step.index, count - 1);
-    }
     return whole;
 }
 
