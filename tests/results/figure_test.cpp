@@ -89,6 +89,15 @@ TEST_CASE("one axis is drawn as steps in the chosen view, with a note of what is
     CHECK(has(log.notes, "The log scale leaves out the bins below 1"));
 }
 
+TEST_CASE("a log scale leaves out slivers, but no curve of an overlay", "[figure]") {
+    const ScratchDirectory folder;
+    write_result(folder / "r.h5", particle_layout({0, 1, 2}), {{{0, 0, 1e40}, {1, 0, 1e-40}}});
+    CHECK(panel_of(folder / "r.h5", {.selection = {.series = {"mass"}}, .y_scale = "log"}).y.ruler.lower >
+          1e29);
+    const Panel both = panel_of(folder / "r.h5", {.selection = {.series = {"mass", "count"}}});
+    CHECK((both.y.ruler.log && both.y.ruler.lower < 1 && both.y.ruler.upper > 1e40));
+}
+
 TEST_CASE("heat maps have x or time across, and the origin at the lower left", "[figure]") {
     const ScratchDirectory folder;
     const auto filled = [](const Panel& panel) {

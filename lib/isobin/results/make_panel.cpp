@@ -114,6 +114,16 @@ bool is_peaked(std::vector<double>& positive, const Panel& panel) {
     return std::ranges::max(positive) > (panel.curves.empty() ? 20 : 100) * *median;
 }
 
+/// The height of the lowest curve that rises above zero, or `most`.
+double lowest_peak(const Panel& panel, double most) {
+    for (const Curve& curve : panel.curves) {
+        const double peak = std::accumulate(curve.values.begin(), curve.values.end(), 0.0,
+                                            [](double a, double b) { return std::fmax(a, b); });
+        most = peak > 0 ? std::min(most, peak) : most;
+    }
+    return most;
+}
+
 /// The range of the finite values. A linear one of amounts includes zero.
 Ruler value_ruler(std::vector<double> values, const std::string& scale, Panel& panel) {
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
@@ -131,7 +141,7 @@ Ruler value_ruler(std::vector<double> values, const std::string& scale, Panel& p
             panel.notes.emplace_back("The log scale leaves out negative values");
         }
         // Exact integration leaves slivers that are dozens of decades below everything else.
-        const double lower = std::max(std::ranges::min(values), most * 1e-10);
+        const double lower = std::max(std::ranges::min(values), lowest_peak(panel, most) * 1e-10);
         return lower < most ? Ruler{lower, most, true}
                             : Ruler{std::max(most / 2, 5e-324), std::min(most * 2, largest), true};
     }
@@ -147,8 +157,8 @@ std::string value_scale(const std::string& asked, const Source& source) {
 /// Keeps curves clear of the frame, though amounts still stand on zero.
 Ruler with_headroom(const Ruler& ruler) {
     if (ruler.log) {
-        const double factor = std::pow(ruler.upper / ruler.lower, 0.05);
-        return {ruler.lower / factor, std::min(ruler.upper * factor, largest), true};
+        const double factor = std::pow(ruler.upper, 0.05) / std::pow(ruler.lower, 0.05);
+        return {std::max(ruler.lower / factor, 5e-324), std::min(ruler.upper * factor, largest), true};
     }
     const double margin = ruler.upper * 0.05 - ruler.lower * 0.05;
     return {ruler.lower == 0 ? 0 : std::max(ruler.lower - margin, -largest),

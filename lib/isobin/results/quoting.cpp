@@ -20,7 +20,7 @@ std::string printable(const std::string& text) {
 std::string csv_field(const std::string& text) {
     const std::size_t first = text.find_first_not_of(" \t\r\n");
     const bool formula = first != std::string::npos && text.find_first_of("=+-@") == first;
-    const std::string field = formula ? "'" + text : text;
+    std::string field = formula ? "'" + text : text;
     if (field.find_first_of(",;\"\t\r\n") == std::string::npos) {
         return field;
     }
