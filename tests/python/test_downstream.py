@@ -216,9 +216,10 @@ def test_a_figure_has_a_panel_for_each_histogram_and_the_peak_in_its_place(folde
     assert {"temperature", "phase", *TITLES} <= {text.text for text in svg.iterfind(".//{*}text")}
     link = svg.find(".//{*}image").get("{http://www.w3.org/1999/xlink}href")
     image = plt.imread(io.BytesIO(base64.b64decode(link.split(",")[1], validate=True)))
-    row, column = np.argwhere((image[..., :3] * 255).round() @ [65536, 256, 1] == 0xFDE725).mean(0)
+    brightest = (image[..., :3] * 255).round() @ [65536, 256, 1] == 0xFDE725
+    y, x = ((np.argwhere(brightest[::-1]) + 0.5) / brightest.shape * [4, 11]).astype(int).T
     counts = np.histogram2d(particles(0)["T"], particles(0)["rho"], EDGES)[0]
-    assert counts[int(column / image.shape[1] * 11), int((1 - row / image.shape[0]) * 4)] == counts.max()
+    assert set(zip(x, y, strict=True)) == set(map(tuple, np.argwhere(counts == counts.max())))
 
 
 def test_the_examples_in_the_manual_run(folder, monkeypatch):

@@ -38,6 +38,7 @@ public:
     struct Key {
         int series = 0;
         int digit = 0;
+        // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied "!= 0" for a pointer test.
         auto operator<=>(const Key&) const = default;
     };
     using Planes = std::map<Key, std::vector<std::int64_t>>;
