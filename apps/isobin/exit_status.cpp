@@ -2,6 +2,7 @@
 
 #include "isobin/device/device.hpp"
 
+#include <csignal>
 #include <cstdio>
 #include <new>
 
@@ -30,6 +31,8 @@ Outcome outcome_of(const std::function<ExitCode()>& body) {
 } // namespace
 
 int exit_status_of(const std::string& program, const std::function<ExitCode()>& body) {
+    // A write past `ulimit -f` then fails like one to a full disk, instead of killing the program.
+    std::signal(SIGXFSZ, SIG_IGN);
     Outcome outcome = outcome_of(body);
     const bool output_lost = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
     if (output_lost && (outcome.code == ExitCode::done || outcome.code == ExitCode::failed)) {

@@ -32,10 +32,10 @@ TEST_CASE("generate prints a command that a shell reads back", "[commands]") {
 TEST_CASE("a file that does not fit leaves nothing behind", "[commands]") {
     const ScratchDirectory folder;
     const char* level = GENERATE("0", "1");
-    const ProcessResult result = run_process(
-        {"sh", "-c", R"(trap '' XFSZ; ulimit -f 100; exec "$0" generate a.h5 --data noise --gzip "$1")",
-         ISOBIN_PROGRAM, level},
-        {.directory = folder.path()});
+    const ProcessResult result =
+        run_process({"sh", "-c", R"(ulimit -f 100; exec "$0" generate a.h5 --data noise --gzip "$1")",
+                     ISOBIN_PROGRAM, level},
+                    {.directory = folder.path()});
     CHECK(result.status == 5);
     CHECK_THAT(result.err, has_text("a.h5") && has_text("File too large"));
     CHECK(std::filesystem::is_empty(folder.path()));
