@@ -219,8 +219,8 @@ TEST_CASE("sums that round are accurate, and the same on each run and at any ali
         const auto sums = scanned(rig, Scan::inclusive, row);
         // Each addition that a term passes through costs at most half an epsilon: one for each tile
         // of a segment and of the segments' sums, and under 128 within those tiles.
-        const double additions = static_cast<double>(row.size() / tile_of<float>(rig.tuning) + 128);
-        const double tolerance = additions * std::numeric_limits<float>::epsilon() / 2;
+        const std::size_t additions = row.size() / tile_of<float>(rig.tuning) + 128;
+        const double tolerance = static_cast<double>(additions) * std::numeric_limits<float>::epsilon() / 2;
         CHECK_THAT(sum.front(), WithinRel(exact, tolerance));
         CHECK_THAT(sums.back(), WithinRel(exact, tolerance));
         for (std::size_t start = 0; start < 4; ++start) {
