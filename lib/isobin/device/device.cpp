@@ -123,7 +123,10 @@ cl::Program Device::build(const std::string& source, const std::string& options)
         return *slot.program;
     }
     const cl::Program& program = slot.program.emplace(state_->compile(source, all_options));
-    state_->cache.store(key, program.getInfo<CL_PROGRAM_BINARIES>().front());
+    // Asking for the binary makes PoCL compile every kernel of the program, used or not.
+    if (state_->cache.has_directory()) {
+        state_->cache.store(key, program.getInfo<CL_PROGRAM_BINARIES>().front());
+    }
     return program;
 }
 

@@ -19,6 +19,8 @@ public:
     /// With an empty `directory`, nothing is kept.
     explicit KernelCache(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
+    [[nodiscard]] bool has_directory() const noexcept { return !directory_.empty(); }
+
     /// `key` is everything that the binary depends on.
     [[nodiscard]] std::optional<Binary> load(const std::string& key) const;
     void store(const std::string& key, const Binary& binary) const;

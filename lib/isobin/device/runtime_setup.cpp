@@ -102,7 +102,8 @@ void prepare_runtimes() {
         static const PoclFolder folder;
         limit_pocl_threads();
         // Cached binaries hold code for any work-group size. Code for one size would be compiled in every
-        // run.
+        // run, and is no faster for groups of one. On a 2 GHz Xeon a small job took 0.08 s of processor time
+        // from cached binaries, and 0.34 s from PoCL 3.1's own cache, which preprocesses the source anew.
         setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
         return true;
     }();
