@@ -1,0 +1,101 @@
+// How the work is divided may change speed, never a bit of the result.
+#include "binning/harness.hpp"
+#include "support/catch.hpp"
+
+#include <cmath>
+
+using namespace isobin;
+using namespace isobin::test;
+
+namespace {
+
+/// Weights over `octaves` powers of two, so that many miss the accumulator's window.
+Block random_particles(std::size_t count, ScalarType type, int octaves, std::vector<long double>& values,
+                       std::vector<long double>& weights) {
+    Random random(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        values.push_back(static_cast<float>(random.unit()));
+        const float mantissa = static_cast<float>(random.unit());
+        weights.push_back(std::ldexp(mantissa, random.below(octaves) - octaves / 2));
+    }
+    return particles_of(values, weights, type);
+}
+
+Blocks random_blocks(Kind kind, ScalarType type) {
+    Blocks blocks;
+    for (const std::uint64_t side : {13, 1, 2, 7}) {
+        blocks.push_back(random_block(
+            {.kind = kind, .type = type, .side = side, .length = 1.0 / double(side * side), .seed = side},
+            side == 7 ? Values::tied : Values::noise));
+    }
+    return blocks;
+}
+
+/// `styles` differ in their programs. Each is run with several numbers of groups and sizes of chunk.
+void check_same_bits(const std::string& keys, const Blocks& blocks, const std::vector<Tuning>& styles) {
+    const std::string expected = bin(keys, blocks).digest();
+    for (Tuning tuning : styles) {
+        for (const auto& [groups, chunk_kib] : {std::pair{1, 4096}, {7, 16}, {64, 50}}) {
+            tuning.group_count = groups;
+            tuning.chunk_bytes = chunk_kib << 10;
+            tuning.thread_count = 1 + groups % 3;
+            CAPTURE(keys, tuning.gpu_style.value(), tuning.group_size.value_or(0),
+                    tuning.local_bytes.value_or(1), groups, chunk_kib);
+            CHECK(bin(keys, blocks, tuning).digest() == expected);
+        }
+    }
+}
+
+constexpr Tuning as_cpu{.gpu_style = false};
+constexpr Tuning as_gpu{.gpu_style = true};
+constexpr Tuning few_replicas{.gpu_style = true, .local_bytes = 2048};
+constexpr Tuning small_groups_without_window{.gpu_style = true, .group_size = 24, .local_bytes = 0};
+
+void check_same_bits(Ask ask, Kind kind, ScalarType type, const std::vector<Tuning>& styles) {
+    CAPTURE(kind);
+    check_same_bits(keys_of(ask) + usual_bins(ask), random_blocks(kind, type), styles);
+}
+
+} // namespace
+
+TEST_CASE("cells give the same bits for any launch shape and chunk size") {
+    check_same_bits(Ask::kappa, Kind::uniform, f32,
+                    {as_cpu, as_gpu, few_replicas, small_groups_without_window});
+    check_same_bits(Ask::kappa, Kind::solids, f64, {as_cpu, as_gpu});
+    check_same_bits(Ask::joint, Kind::rectilinear, f32, {as_cpu, as_gpu});
+    check_same_bits(Ask::whole, Kind::separate, f32, {as_cpu, as_gpu});
+}
+
+TEST_CASE("particles give the same bits for any launch shape and chunk size") {
+    const ScalarType type = GENERATE(f32, f64);
+    std::vector<long double> values, weights;
+    const Blocks blocks{random_particles(70001, type, 200, values, weights)};
+    const std::string keys = "field = 'h'\nweights.w = 'w'\n";
+    check_same_bits(keys + even_bins(-0.9, 0.9, 11), blocks,
+                    {as_cpu, as_gpu, few_replicas, small_groups_without_window});
+    if (type == f32) {
+        check_same_bits(keys, blocks, {as_cpu, as_gpu});
+    }
+}
+
+// Small enough for an interpreter, and with several groups of several work-items that meet in few bins.
+TEST_CASE("groups share their accumulators rightly", "[.races]") {
+    const Tuning windowed{.gpu_style = true, .group_size = 8, .group_count = 3, .local_bytes = 2048};
+    const Tuning global{.gpu_style = true, .group_size = 8, .group_count = 3, .local_bytes = 0};
+    const Tuning solo{.gpu_style = false, .group_count = 3};
+
+    std::vector<long double> values, weights;
+    const Blocks particles{random_particles(333, f32, 200, values, weights)};
+    for (const Tuning& tuning : {windowed, global, solo}) {
+        check_particles(bin("field = 'h'\nweights.w = 'w'\nbins = 5\n", particles, tuning), values, weights);
+        check_against_reference(Ask::kappa, "bins = 4",
+                                {random_block({.side = 3}), random_block({.side = 1})}, tuning);
+    }
+    for (const auto& [ask, lattice] : {std::pair{Ask::joint, Lattice{Kind::solids, f64, 2}},
+                                       {Ask::where, Lattice{Kind::separate, f32, 3}},
+                                       {Ask::whole, Lattice{Kind::curvilinear, f32, 3}},
+                                       {Ask::gradient, Lattice{Kind::surfaces, f32, 5}}}) {
+        CAPTURE(ask);
+        check_against_reference(ask, usual_bins(ask), {random_block(lattice)}, windowed);
+    }
+}
