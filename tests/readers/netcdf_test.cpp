@@ -142,12 +142,15 @@ TEST_CASE("bounds and a stated radius are used", "[netcdf]") {
     globe.add_bounds("a", {0, 10}, {358, 4, 4, 20}, "degrees_east");
     globe.add_bounds("b", {60}, {100, 30}, "degree_N");
     globe.add_bounds("soil", {0.1}, {0, 0.5}, "m");
-    globe.file.variable("crs", {}).set_attribute("earth_radius", 2.0);
+    globe.file.variable("unmapped", {"lat", "lon"});
+    globe.file.variable("crs", {}, {{"grid_mapping_name", "latitude_longitude"}})
+        .set_attribute("earth_radius", 2.0);
     globe.file.variable("f", {"soil", "b", "a"}, {{"grid_mapping", "crs"}});
     const Snapshot snapshot = globe.read();
     check_degrees(grid_of(snapshot).axes[2].measures, {6, 16});
     CHECK_THAT(total_volume(snapshot), WithinRel(0.5 * (4 * 0.5) * 22 * pi / 180, 1e-14));
     CHECK(snapshot.volume_units == "m3");
+    CHECK_THAT(total_volume(snapshot_of(globe.path, {"unmapped"})), WithinRel(16 * pi, 1e-14));
 }
 
 TEST_CASE("a radius makes shells, and lat(y) with lon(x) is still the sphere", "[netcdf]") {

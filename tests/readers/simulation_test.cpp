@@ -128,7 +128,7 @@ TEST_CASE("openPMD meshes lie where their attributes put them", "[openpmd]") {
         CHECK(grid_of(snapshot).axes[2].origin == 15);
         CHECK(values_of(snapshot, "rho")[5] == 10);
         CHECK(snapshot.blocks[0].fields.at("B").arrays.at(1)->constant() == 6.0);
-        CHECK(grid_of(snapshot_of(file, {"E/z"})).axes[2].origin == 15.75);
+        CHECK(grid_of(snapshot_of(file, {"E/z", "E", "z"})).axes[2].origin == 15.75);
     }
     SECTION("in Fortran order") {
         output.group("data/2/fields/E").set_attribute("dataOrder", "F");

@@ -50,11 +50,23 @@ StoredMeasure find_measure(const Subject& subject, const std::string& time_dimen
     return measure;
 }
 
+/// The grid mapping that the variable names, or else the only one in the file; null if there is none.
+const Variable* find_mapping(const Subject& subject) {
+    if (const std::vector<std::string> words = words_of(subject.variable.text("grid_mapping"));
+        !words.empty()) {
+        return subject.catalogue.find(subject.variable.group(), words[0]);
+    }
+    const std::vector<Variable>& variables = subject.catalogue.variables();
+    const auto is_mapping = [](const Variable& variable) {
+        return variable.dataset().has_attribute("grid_mapping_name");
+    };
+    return std::ranges::count_if(variables, is_mapping) == 1 ? &*std::ranges::find_if(variables, is_mapping)
+                                                             : nullptr;
+}
+
 /// In metres. An ellipsoid gives its mean radius.
 double earth_radius(const Subject& subject) {
-    const std::vector<std::string> words = words_of(subject.variable.text("grid_mapping"));
-    const Variable* mapping =
-        words.empty() ? nullptr : subject.catalogue.find(subject.variable.group(), words[0]);
+    const Variable* mapping = find_mapping(subject);
     if (mapping == nullptr) {
         return default_earth_radius;
     }
@@ -65,8 +77,8 @@ double earth_radius(const Subject& subject) {
                              .value_or(inverse_flattening > 0 ? major - major / inverse_flattening : major);
     const double radius = stated.find_number("earth_radius").value_or(major + (minor - major) / 3);
     if (!std::isfinite(radius) || radius <= 0) {
-        subject.refuse(
-            fmt::format("its grid mapping '{}' gives the radius {}; correct earth_radius", words[0], radius));
+        subject.refuse(fmt::format("its grid mapping '{}' gives the radius {}; correct earth_radius",
+                                   mapping->name(), radius));
     }
     return radius;
 }

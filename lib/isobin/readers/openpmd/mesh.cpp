@@ -51,16 +51,13 @@ std::vector<double> numbers_by_axis(const Record& record, const char* name) {
 /// Where in its cell each sample lies.
 std::vector<double> common_position(const Record& record) {
     const Component& first = record.components[0];
-    const std::vector<double> position = first.object.attribute("position").numbers();
-    for (const Component& other : record.components) {
-        if (other.shape != first.shape || other.object.attribute("position").numbers() != position) {
-            refuse(record,
-                   fmt::format("its components are staggered, so they make no vector at any one place; name "
-                               "one of them, such as {}/{}",
-                               record.name, first.name));
-        }
+    if (is_staggered(record)) {
+        refuse(record,
+               fmt::format("its components are staggered, so they make no vector at any one place; name "
+                           "one of them, such as {}/{}",
+                           record.name, first.name));
     }
-    return by_axis(record, "position", position);
+    return by_axis(record, "position", first.object.attribute("position").numbers());
 }
 
 /// One factor for all axes, or since openPMD 2 one for each.
@@ -73,6 +70,14 @@ std::vector<double> grid_units(const Record& record) {
 }
 
 } // namespace
+
+bool is_staggered(const Record& record) {
+    const Component& first = record.components[0];
+    return std::ranges::any_of(record.components, [&](const Component& other) {
+        return other.shape != first.shape ||
+               other.object.attribute("position").numbers() != first.object.attribute("position").numbers();
+    });
+}
 
 Mesh::Mesh(const Record& record) {
     check_geometry(record);

@@ -4,6 +4,9 @@
 
 namespace isobin::readers::openpmd {
 
+/// Whether the components of a record lie at different places.
+[[nodiscard]] bool is_staggered(const Record& record);
+
 /// Where the samples of a mesh record lie, in metres. Samples in the middle of their cells are cell values;
 /// any others are the points of a grid.
 class Mesh {

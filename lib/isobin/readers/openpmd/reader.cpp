@@ -79,6 +79,13 @@ const Record& common_record(const hdf5::Group& group, const std::vector<Record>&
     return last;
 }
 
+/// "E/x" also reads as a division, so a request for it names E too, whether or not the job uses E.
+bool is_staggered_parent(const Record& record, const GroupChoice& choice) {
+    return is_staggered(record) && std::ranges::any_of(choice.fields, [&](const auto& field) {
+               return field.second.starts_with(record.name + "/");
+           });
+}
+
 Snapshot read_meshes(const hdf5::Group& group, const std::vector<Record>& records, const GroupChoice& choice,
                      const Request& request) {
     const Record& first = choice.fields.empty() ? common_record(group, records, request)
@@ -87,6 +94,9 @@ Snapshot read_meshes(const hdf5::Group& group, const std::vector<Record>& record
     Block block{.source = group.where(), .geometry = mesh.grid()};
     for (const auto& [asked, name] : choice.fields) {
         const Record& record = *find_record(records, name);
+        if (is_staggered_parent(record, choice)) {
+            continue;
+        }
         if (Mesh(record).key() != mesh.key()) {
             throw InputError(
                 fmt::format("{}: '{}' and '{}' are staggered or lie on different grids; bin them in "
