@@ -7,6 +7,7 @@ So the tests share a few jobs.
 import io
 import math
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 DEVICE = os.environ.get("ISOBIN_TEST_DEVICE", "cpu")
+WEIGHTED = ["--field", "h", "--weight", "mass=w"]
 
 
 def command(*words):
@@ -80,3 +82,23 @@ def slots_of(values, edges):
 def exact_sums(values, weights, edges):
     slots = slots_of(values, edges)
     return [math.fsum(weights[slots == slot]) for slot in range(len(edges) + 1)]
+
+
+def bytes_read():
+    """By this process and the children that it has waited for."""
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+def needed_mebibytes(*words):
+    """The least `memory` that the program says the job needs."""
+    message = isobin("run", *words, "--check", "--memory", "1KiB", status=2).stderr
+    return int(re.search(r"needs at least (\d+)MiB", message)[1])
+
+
+def particles(count=5000, seed=0):
+    """Input for WEIGHTED, with weights that no floating-point sum gets right."""
+    random = np.random.default_rng(seed)
+    return {
+        "h": random.normal(size=count),
+        "w": random.normal(size=count) * 10 ** random.uniform(-9, 9, count),
+    }
