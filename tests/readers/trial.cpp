@@ -15,9 +15,11 @@
 #include <csignal>
 #include <cstdio>
 
-/// Makes the address sanitizer abort, so that its findings are placed like any other crash.
+/// Makes the address sanitizer abort, so that its findings are placed like any other crash. A small
+/// quarantine keeps forks cheap.
 extern "C" const char* __asan_default_options() {
-    return "abort_on_error=1:allocator_may_return_null=1:max_allocation_size_mb=2048:detect_leaks=0";
+    return "abort_on_error=1:allocator_may_return_null=1:max_allocation_size_mb=2048:detect_leaks=0:"
+           "quarantine_size_mb=8";
 }
 
 namespace isobin::test {

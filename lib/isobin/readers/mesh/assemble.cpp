@@ -234,8 +234,8 @@ GroupSummary summarise(const std::string& name, const std::function<std::vector<
             }
         }
         // Integers are mostly identifiers and masks, which make a poor first histogram.
-        std::ranges::stable_partition(
-            summary.fields, [](const FieldSummary& field) { return field.type.starts_with("float"); });
+        std::stable_partition(summary.fields.begin(), summary.fields.end(),
+                              [](const FieldSummary& field) { return field.type.starts_with("float"); });
         std::ignore = bare_blocks(counted);
     } catch (const InputError& error) {
         summary.refusal = error.what();

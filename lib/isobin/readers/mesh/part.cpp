@@ -20,7 +20,7 @@ constexpr std::uint64_t max_scan_bytes = std::uint64_t{16} << 20U;
 /// Sets the dimension and the cell count of a grid, and returns its shape with the flat axes first.
 Extent measure_grid(MeshPart& part, Extent points) {
     check_grid_size(points, part.block.source);
-    std::ranges::stable_partition(points, [](std::uint64_t count) { return count == 1; });
+    std::stable_partition(points.begin(), points.end(), [](std::uint64_t count) { return count == 1; });
     part.dimension = static_cast<int>(3 - std::ranges::count(points, 1));
     part.cell_count = 1;
     for (const std::uint64_t count : points) {
@@ -37,7 +37,8 @@ bool PartField::is_called(const std::string& text) const {
 
 void MeshPart::set_box(std::array<GridAxis, 3> axes) {
     measure_grid(*this, {axes[0].cell_count + 1, axes[1].cell_count + 1, axes[2].cell_count + 1});
-    std::ranges::stable_partition(axes, [](const GridAxis& axis) { return axis.cell_count == 0; });
+    std::stable_partition(axes.begin(), axes.end(),
+                          [](const GridAxis& axis) { return axis.cell_count == 0; });
     block.geometry = BoxGrid{std::move(axes)};
 }
 
@@ -55,7 +56,7 @@ void MeshPart::set_cells(IndexedCells cells, std::vector<ArrayPtr> points, int c
 
 GridAxis uniform_axis(char name, std::uint64_t point_count, double origin, double spacing,
                       const std::string& source) {
-    const GridAxis axis{{name}, point_count - 1, origin, point_count > 1 ? spacing : 1};
+    GridAxis axis{{name}, point_count - 1, origin, point_count > 1 ? spacing : 1};
     if (!std::isfinite(axis.point(axis.cell_count)) || axis.spacing == 0) {
         throw InputError(fmt::format("{}: the {} axis starts at {} and has the spacing {}; give it a finite "
                                      "origin and a spacing other than 0",

@@ -31,8 +31,8 @@ hdf5::Shape as_counts(const Element& element, const std::vector<double>& numbers
 
 /// Readers disagree on whether a path in an included file starts from there or from the main file.
 fs::path find_file(const Element& item, const std::string& name) {
-    const fs::path beside = local_path(item, item.file().parent_path(), name);
-    const fs::path from_main = item.main_file().parent_path() / name;
+    fs::path beside = local_path(item, item.file().parent_path(), name);
+    fs::path from_main = item.main_file().parent_path() / name;
     std::error_code error;
     if (beside == from_main || !fs::exists(from_main, error)) {
         return beside;
