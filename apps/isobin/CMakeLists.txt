@@ -9,11 +9,14 @@ isobin_library(commands
         export.cpp
         generate.cpp
         inspect.cpp
+        merge.cpp
         plot.cpp
         progress.cpp
         run.cpp
         run_summary.cpp
         show.cpp
+        signals.cpp
+        verify.cpp
     PUBLIC
         isobin::model
     PRIVATE
@@ -25,6 +28,7 @@ isobin_library(commands
         isobin::readers
         isobin::results
         nlohmann_json::nlohmann_json
+        Threads::Threads
 )
 target_include_directories(isobin_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS

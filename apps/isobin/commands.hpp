@@ -3,9 +3,15 @@
 
 #include "command.hpp"
 
+namespace isobin::pipeline {
+class Communicator;
+}
+
 namespace isobin::app {
 
-[[nodiscard]] Command run_command(const std::string& command_line);
+[[nodiscard]] Command run_command(const std::string& command_line, pipeline::Communicator& ranks);
+[[nodiscard]] Command merge_command(const std::string& command_line);
+[[nodiscard]] Command verify_command(pipeline::Communicator& ranks);
 
 [[nodiscard]] Command inspect_command();
 [[nodiscard]] Command generate_command();

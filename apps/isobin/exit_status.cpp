@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "outcome.hpp"
 
 #include "isobin/device/device.hpp"
 
@@ -7,14 +8,10 @@
 #include <new>
 
 namespace isobin::app {
-namespace {
-
-struct Outcome {
-    ExitCode code;
-    std::string message;
-};
 
 Outcome outcome_of(const std::function<ExitCode()>& body) {
+    // A write past `ulimit -f` then fails like one to a full disk, instead of killing the program.
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
         return {body()};
     } catch (const Error& error) {
@@ -28,11 +25,7 @@ Outcome outcome_of(const std::function<ExitCode()>& body) {
     }
 }
 
-} // namespace
-
 int exit_status_of(const std::string& program, const std::function<ExitCode()>& body) {
-    // A write past `ulimit -f` then fails like one to a full disk, instead of killing the program.
-    std::signal(SIGXFSZ, SIG_IGN);
     Outcome outcome = outcome_of(body);
     const bool output_lost = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
     if (output_lost && (outcome.code == ExitCode::done || outcome.code == ExitCode::failed)) {

@@ -1,16 +1,22 @@
 #include "commands.hpp"
 
+#include "isobin/pipeline/communicator.hpp"
+
 int main(int argc, char** argv) {
     using namespace isobin::app;
     return exit_status_of("isobin", [&] {
+        const std::string command_line = shell_command({argv, argv + argc});
+        isobin::pipeline::Communicator alone;
         std::vector<Command> commands;
-        commands.push_back(run_command(shell_command({argv, argv + argc})));
+        commands.push_back(run_command(command_line, alone));
         commands.push_back(inspect_command());
         commands.push_back(generate_command());
         commands.push_back(devices_command());
         commands.push_back(show_command());
         commands.push_back(plot_command());
         commands.push_back(export_command());
+        commands.push_back(merge_command(command_line));
+        commands.push_back(verify_command(alone));
         commands.push_back(diff_command());
         return dispatch("isobin", commands, argc, argv);
     });

@@ -53,7 +53,8 @@ void Progress::on_progress(std::uint64_t element_count, std::uint64_t bytes) {
         return;
     }
     next_report_seconds_ = seconds + (on_terminal_ ? terminal_seconds : std::min(seconds, most_log_seconds));
-    const double share = static_cast<double>(done_) / static_cast<double>(total_);
+    // After a checkpoint a rank may take over work from slower ones.
+    const double share = static_cast<double>(done_) / static_cast<double>(std::max(total_, done_));
     const std::string line = fmt::format(
         "{}: {:.0f}%, {} read at {}/s, about {:.0f} s left", pass_, 100 * share, format_bytes(bytes_),
         format_bytes(static_cast<std::uint64_t>(static_cast<double>(bytes_) / seconds)),

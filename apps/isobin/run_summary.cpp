@@ -89,6 +89,14 @@ std::string describe(const results::ResultHistogram& histogram) {
     return text;
 }
 
+void print_contents(const results::Result& result) {
+    print_inputs(result.provenance.inputs, result.provenance.reading);
+    print_entry("device", result.provenance.device);
+    for (const results::ResultHistogram& histogram : result.histograms) {
+        print_entry("histogram", describe(histogram));
+    }
+}
+
 } // namespace
 
 void print_plan(const Job& job, const pipeline::FilePlan& planned) {
@@ -107,12 +115,8 @@ void print_plan(const Job& job, const pipeline::FilePlan& planned) {
 }
 
 void print_summary(const Job& job, const pipeline::RunReport& report) {
-    print_inputs(report.provenance.inputs, report.provenance.reading);
-    print_entry("device", report.provenance.device);
-    const results::ResultFile result(job.output.file);
-    for (const results::ResultHistogram& histogram : result.outline().histograms) {
-        print_entry("histogram", describe(histogram));
-    }
+    print_contents(results::ResultFile(job.output.file).outline());
+    print_entry("ranks", report.ranks.size() > 1 ? std::to_string(report.ranks.size()) : "");
     double seconds = 0;
     for (const auto& phase : report.provenance.seconds) {
         seconds += phase.second;
@@ -125,6 +129,14 @@ void print_summary(const Job& job, const pipeline::RunReport& report) {
     print_entry("result", job.output.file.string());
     print_entry("figure", job.output.plot.string());
     print_entry("digest", report.digest);
+}
+
+void print_merged(const std::filesystem::path& output, std::size_t shard_count) {
+    const results::ResultFile result(output);
+    print_contents(result.outline());
+    print_entry("shards", std::to_string(shard_count));
+    print_entry("result", std::filesystem::absolute(output).string());
+    print_entry("digest", result.outline().digest);
 }
 
 } // namespace isobin::app

@@ -1,4 +1,4 @@
-// What `isobin run` prints on standard output.
+// What `isobin run` and `isobin merge` print on standard output.
 #pragma once
 
 #include "isobin/pipeline/run.hpp"
@@ -10,5 +10,7 @@ void print_plan(const Job& job, const pipeline::FilePlan& planned);
 
 /// How the input was read, the device, the totals in the result, the rate and the digest.
 void print_summary(const Job& job, const pipeline::RunReport& report);
+
+void print_merged(const std::filesystem::path& output, std::size_t shard_count);
 
 } // namespace isobin::app

@@ -32,17 +32,6 @@ std::string describe(const Setting& setting) {
     }
 }
 
-std::string escape_wildcards(const std::string& path) {
-    std::string escaped;
-    for (const char c : path) {
-        if (std::string_view("*?[]\\").find(c) != std::string_view::npos) {
-            escaped += '\\';
-        }
-        escaped += c;
-    }
-    return escaped;
-}
-
 /// The folder at which a path starts, and the rest of it.
 std::pair<fs::path, fs::path> split_path(const Setting& setting) {
     const std::string& text = setting.as_text();
@@ -65,6 +54,17 @@ fs::path without_dots(const fs::path& path) {
 }
 
 } // namespace
+
+std::string escape_wildcards(const std::string& path) {
+    std::string escaped;
+    for (const char c : path) {
+        if (std::string_view("*?[]\\").find(c) != std::string_view::npos) {
+            escaped += '\\';
+        }
+        escaped += c;
+    }
+    return escaped;
+}
 
 const Setting* Setting::find(std::string_view child) const {
     const auto found = std::ranges::find(children, child, &Setting::key);

@@ -57,4 +57,7 @@ struct Setting {
     [[nodiscard]] const std::vector<Setting>& as_table(std::string_view expected) const;
 };
 
+/// The pattern that matches this path alone.
+[[nodiscard]] std::string escape_wildcards(const std::string& path);
+
 } // namespace isobin::job

@@ -7,6 +7,7 @@ isobin_library(streaming
 
 # From a job's files to its result.
 isobin_library(pipeline
-    SOURCES file_plan.cpp run.cpp
+    SOURCES checkpoint.cpp file_plan.cpp identity.cpp losses.cpp merge.cpp meter.cpp packing.cpp report.cpp run.cpp
+        standing.cpp step_journal.cpp verify.cpp work.cpp
     PUBLIC isobin::streaming isobin::readers isobin::results
-    PRIVATE fmt::fmt)
+    PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::ISOBIN_XXHASH)

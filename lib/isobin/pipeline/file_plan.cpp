@@ -3,7 +3,7 @@
 #include "isobin/model/error.hpp"
 #include "isobin/pipeline/memory_plan.hpp"
 #include "isobin/readers/input.hpp"
-#include "isobin/results/result_file.hpp"
+#include "isobin/results/shard.hpp"
 
 #include <fmt/core.h>
 
@@ -16,9 +16,7 @@ namespace {
 
 HistogramAxis earlier_axis(const std::filesystem::path& result, const std::string& name, std::size_t axis) {
     results::ResultAxis earlier = results::read_axis(result, name, axis);
-    const Scale scale = earlier.scale == "log"        ? Scale::log
-                        : earlier.scale == "quantile" ? Scale::quantile
-                                                      : Scale::linear;
+    const Scale scale = results::scale_of(earlier);
     return {Axis(std::move(earlier.edges)), scale};
 }
 
@@ -48,9 +46,11 @@ std::string FilePlan::reading() const {
     return lines;
 }
 
-FilePlan plan_job(const Job& job) {
+FilePlan plan_job(const Job& job, const std::function<void()>& before_step) {
     const auto input = std::make_shared<readers::Input>(job.input);
-    const auto snapshot = [input](std::size_t step, const std::string& group, const Mentions& wanted) {
+    const auto snapshot = [input, before_step](std::size_t step, const std::string& group,
+                                               const Mentions& wanted) {
+        before_step();
         return input->snapshot(step, {group, wanted.names, wanted.attributes});
     };
     FilePlan planned{make_plan(job, {input->step_count(), snapshot, earlier_axis})};

@@ -18,7 +18,9 @@ struct FilePlan {
 };
 
 /// Checks the job against its files and against `memory`, without a device. Throws InputError or JobError.
-[[nodiscard]] FilePlan plan_job(const Job& job);
+/// `before_step` is called whenever the plan is about to open a step, now or later, and may throw.
+[[nodiscard]] FilePlan plan_job(
+    const Job& job, const std::function<void()>& before_step = [] {});
 
 [[nodiscard]] results::InputRecord record_of(const std::filesystem::path& input);
 

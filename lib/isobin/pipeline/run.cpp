@@ -1,142 +1,344 @@
+// The ranks bin a step in rounds. Each takes its share of what is left, until that is done or it is time for
+// a checkpoint; then the sums go to rank 0, and what is still left is shared out again.
 #include "isobin/pipeline/run.hpp"
 
 #include "isobin/device/device.hpp"
 #include "isobin/job/job_file.hpp"
+#include "isobin/model/error.hpp"
+#include "isobin/pipeline/checkpoint.hpp"
+#include "isobin/pipeline/cutter.hpp"
+#include "isobin/pipeline/losses.hpp"
 #include "isobin/pipeline/session.hpp"
+#include "isobin/pipeline/standing.hpp"
 #include "isobin/results/plot.hpp"
 #include "isobin/results/result_writer.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
-#include <numeric>
 #include <utility>
 
 namespace isobin::pipeline {
 namespace {
 
-/// Shares the time of a run among named phases.
-class PhaseClock {
-public:
-    /// The time since the last call belongs to `phase`. Returns all that does.
-    double end(const std::string& phase) {
-        const auto now = std::chrono::steady_clock::now();
-        auto known = std::ranges::find(seconds, phase, &std::pair<std::string, double>::first);
-        double& total = known != seconds.end() ? known->second : seconds.emplace_back(phase, 0).second;
-        return total += std::chrono::duration<double>(now - std::exchange(last_, now)).count();
-    }
-
-    std::vector<std::pair<std::string, double>> seconds;
-
-private:
-    std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
+using Clock = std::chrono::steady_clock;
 
 std::string describe(const std::vector<Device>& devices) {
-    std::string text;
+    std::vector<std::string> texts;
     for (const Device& device : devices) {
         const DeviceInfo& info = device.info();
-        text += fmt::format("{}{} ({}, device {}{})", text.empty() ? "" : "; ", info.name,
-                            info.is_gpu   ? "GPU"
-                            : info.is_cpu ? "CPU"
-                                          : "accelerator",
-                            info.index, info.uuid.empty() ? "" : ", UUID " + info.uuid);
+        texts.push_back(fmt::format("{} ({}, device {}{})", info.name,
+                                    info.is_gpu   ? "GPU"
+                                    : info.is_cpu ? "CPU"
+                                                  : "accelerator",
+                                    info.index, info.uuid.empty() ? "" : ", UUID " + info.uuid));
     }
-    return text;
+    return joined(texts);
 }
 
-void warn_of_losses(const HistogramLayout& layout, const Tallies& tallies, Observer& observer) {
-    const auto say = [&](std::uint64_t count, const char* what) {
-        return fmt::format("histogram '{}': {} {}{} {}", layout.name, count,
-                           layout.counts ? "particle" : "cell", count == 1 ? "" : "s", what);
-    };
-    if (tallies.invalid > 0) {
-        observer.on_warning(
-            say(tallies.invalid, layout.counts
-                                     ? "with a NaN value or a weight that is not finite went to `invalid`"
-                                     : "with a missing or non-finite value went to `invalid`"));
+bool draws_figure(const Job& job, const RunSettings& settings) {
+    return !job.output.plot.empty() && !settings.shard;
+}
+
+/// Ranks that saw different files, as when a simulation is still writing them, would bin different things.
+void check_same_plan(Communicator& ranks, const Job& job, const Plan& plan) {
+    Packer packer;
+    packer.put(essence_of(job));
+    for (const PlannedMesh& mesh : plan.meshes) {
+        packer.put(mesh.element_counts);
     }
-    if (tallies.bad_geometry > 0) {
-        observer.on_warning(
-            say(tallies.bad_geometry,
-                "without finite coordinates or a valid volume went to `excluded/bad_geometry`"));
+    for (const std::filesystem::path& file : plan.files) {
+        packer.put(file.string());
     }
-    if (tallies.lower_dimension > 0) {
-        observer.on_notice(say(tallies.lower_dimension,
-                               "of a lower dimension than the mesh went to `excluded/lower_dimension`"));
-    }
-    if (!layout.same_bits) {
-        observer.on_notice(
-            fmt::format("histogram '{}' uses functions that devices may round differently, so its digest "
-                        "holds for this kind of device only",
-                        layout.name));
+    const Packed mine{static_cast<std::int64_t>(checksum_of(packer.words()))};
+    if (ranks.broadcast(mine) != mine) {
+        throw InputError(
+            "the job or its input is not what rank 0 sees; every rank needs the same files under "
+            "the same paths, and nothing may write to them");
     }
 }
+
+/// What all ranks do after a round. One rank's wish is enough.
+struct Decision {
+    bool stops = false;
+    bool saves = false;
+};
+
+class Run {
+public:
+    Run(const Job& job, const RunSettings& settings, Communicator& ranks, Observer& observer)
+        : job_(job), settings_(settings), ranks_(ranks), meter_(observer, [this] { end_if_stopped_early(); }),
+          planned_(plan_job(job, [this] { end_if_stopped_early(); })), work_(planned_.plan, settings.shard) {}
+
+    RunReport complete() {
+        start();
+        for (;;) {
+            const Decision decision = bin_round();
+            advance();
+            report_.left_count = work_.size_from(standing_.step, standing_.left);
+            if (report_.left_count == 0) {
+                break;
+            }
+            if (decision.stops) {
+                stop();
+            }
+            if (decision.saves) {
+                save();
+            }
+        }
+        if (is_first()) {
+            write_result();
+        }
+        finish_report();
+        return report_;
+    }
+
+private:
+    [[nodiscard]] bool is_first() const { return ranks_.rank() == 0; }
+    [[nodiscard]] bool should_stop() const { return settings_.should_stop() || ranks_.is_interrupted(); }
+
+    [[nodiscard]] bool is_checkpoint_due() const {
+        return settings_.saves_checkpoints &&
+               std::chrono::duration<double>(Clock::now() - saved_at_).count() >= job_.run.checkpoint_seconds;
+    }
+
+    /// Before the edges are known there is nothing to save.
+    void end_if_stopped_early() const {
+        if (!has_edges_ && should_stop()) {
+            throw Error(ExitCode::stopped, "stopped before binning began; run the same command again");
+        }
+    }
+
+    void start() {
+        check_same_plan(ranks_, job_, planned_.plan);
+        std::optional<Unpacker> saved;
+        if (is_first()) {
+            check_outputs(job_, planned_, settings_);
+            checkpoint_.emplace(job_.output.file, planned_.protected_files,
+                                Identity{ISOBIN_VERSION, essence_of(job_), planned_.inputs}, settings_.shard);
+            saved = checkpoint_->load(meter_);
+        }
+        Plan plan = planned_.plan;
+        take_standing(saved, plan);
+        meter_.end("plan");
+
+        const DeviceChoice choice = choose_devices(job_.run.device, ranks_.local_rank());
+        device_ = describe(choice.devices);
+        for (const auto& notices : {plan.notices, distinct_texts(ranks_, choice.notices)}) {
+            std::ranges::for_each(notices, [&](const std::string& notice) { meter_.on_notice(notice); });
+        }
+        meter_.end("device");
+        end_if_stopped_early();
+
+        session_.emplace(std::move(plan), choice.devices, ranks_, meter_, settings_.tuning);
+        has_edges_ = true;
+        standing_.enlist(ranks_, session_->layouts(), device_);
+        sums_ = session_->empty_sums();
+        totals_.resize(sums_.size());
+        if (saved) {
+            saved->add_to(totals_);
+            saved->add_to(sums_);
+        }
+        meter_.end("axes");
+        meter_.on_pass("bin", (work_.size() - report_.resumed_count + ranks_.size() - 1) / ranks_.size());
+    }
+
+    /// From rank 0's checkpoint, or else the beginning.
+    void take_standing(std::optional<Unpacker>& saved, Plan& plan) {
+        Packer packer;
+        if (saved) {
+            Standing::take_from(*saved).put_into(packer);
+        }
+        Unpacker words(ranks_.broadcast(packer.words()), "rank 0");
+        if (words.is_at_end()) {
+            standing_ = {.step = work_.first_step(), .left = work_.in_step(work_.first_step())};
+            return;
+        }
+        standing_ = Standing::take_from(words);
+        standing_.restore_bins(plan);
+        report_.resumed_count = work_.size() - work_.size_from(standing_.step, standing_.left);
+        if (saved) {
+            meter_.on_notice(fmt::format("resuming from {}, with {} of {} elements done",
+                                         checkpoint_->path().string(), report_.resumed_count, work_.size()));
+        }
+    }
+
+    Decision bin_round() {
+        StepRanges mine;
+        for (const std::vector<Range>& left : standing_.left) {
+            std::vector<Range> share = share_of(left, ranks_.rank(), ranks_.size());
+            if (!share.empty() && !should_stop()) {
+                share = session_->bin(standing_.step, mine.size(), share, sums_,
+                                      [this] { return should_stop() || is_checkpoint_due(); });
+            }
+            mine.push_back(std::move(share));
+        }
+        meter_.end("bin");
+
+        ranks_.reduce([this] { return pack(std::exchange(sums_, session_->empty_sums())); },
+                      [this](Packed words) { Unpacker(std::move(words), "another rank").add_to(sums_); });
+        standing_.agree_on_left(ranks_, mine);
+        const std::vector<std::uint64_t> votes =
+            ranks_.sum({should_stop() ? 1U : 0U, is_checkpoint_due() ? 1U : 0U});
+        meter_.end("reduce");
+        return {votes[0] > 0, votes[1] > 0};
+    }
+
+    /// Moves on to the next step that has work, if this one is done.
+    void advance() {
+        while (size_of(standing_.left) == 0) {
+            if (is_first()) {
+                close_step();
+            }
+            if (standing_.step == work_.last_step()) {
+                break;
+            }
+            standing_.left = work_.in_step(++standing_.step);
+        }
+        meter_.end("checkpoint");
+    }
+
+    void close_step() {
+        const bool is_last = standing_.step == work_.last_step();
+        for (std::size_t i = 0; i < sums_.size(); ++i) {
+            // A shard may hold too few of a step's cells to judge by.
+            if (!settings_.shard) {
+                check_corner_order(sums_[i], planned_.plan.files.front().string());
+            }
+            totals_[i].tallies += sums_[i].tallies;
+            totals_[i].element_count += sums_[i].element_count;
+            // Steps that are added up are still judged one by one.
+            if (!job_.input.has_step_axis()) {
+                sums_[i].tallies = is_last ? totals_[i].tallies : Tallies{};
+                sums_[i].element_count = is_last ? totals_[i].element_count : 0;
+            }
+        }
+        if (job_.input.has_step_axis() && !is_last) {
+            checkpoint_->steps().append(pack(std::exchange(sums_, session_->empty_sums())));
+        }
+    }
+
+    void save() {
+        if (is_first()) {
+            checkpoint_->save([this](Packer& packer) {
+                standing_.put_into(packer);
+                packer.put(totals_);
+                packer.put(sums_);
+            });
+        }
+        // All ranks start the next interval together.
+        static_cast<void>(ranks_.broadcast({}));
+        saved_at_ = Clock::now();
+        meter_.end("checkpoint");
+    }
+
+    [[noreturn]] void stop() {
+        std::string message = fmt::format("stopped with {} of {} elements done",
+                                          work_.size() - report_.left_count, work_.size());
+        if (settings_.saves_checkpoints) {
+            save();
+            message += is_first() ? "; the same command resumes from " + checkpoint_->path().string() : "";
+        }
+        finish_report();
+        throw Error(ExitCode::stopped, message);
+    }
+
+    void write_result() {
+        std::vector<HistogramLayout> layouts = session_->layouts();
+        for (std::size_t i = 0; i < layouts.size(); ++i) {
+            layouts[i].same_bits = standing_.device_bound[i] == 0;
+            warn_of_losses(layouts[i], totals_[i].tallies, standing_.devices.size(), meter_);
+        }
+        const bool has_steps = job_.input.has_step_axis();
+        results::ResultWriter writer(job_.output.file, planned_.protected_files, settings_.force);
+        writer.define(layouts,
+                      has_steps ? std::optional(work_.last_step() + 1 - work_.first_step()) : std::nullopt,
+                      planned_.plan.time_units);
+        const results::ShardHeader header{settings_.shard.value_or(results::Shard{}), essence_of(job_),
+                                          has_steps ? work_.first_step() : 0,
+                                          has_steps ? planned_.steps.size() : 0};
+        std::size_t step = work_.first_step();
+        const auto write = [&](const std::vector<HistogramSums>& sums) {
+            writer.write_step(planned_.steps.at(step++), sums);
+            if (settings_.shard) {
+                writer.keep_sums(header, pack(sums));
+            }
+        };
+        checkpoint_->steps().replay([&](Packed words) {
+            std::vector<HistogramSums> sums = session_->empty_sums();
+            Unpacker(std::move(words), checkpoint_->steps().path().string()).add_to(sums);
+            write(sums);
+        });
+        write(sums_);
+        meter_.end("write");
+
+        report_.digest = writer.commit(provenance());
+        checkpoint_->remove();
+        if (draws_figure(job_, settings_)) {
+            results::write_plot({job_.output.file}, job_.output.plot, settings_.force);
+        }
+        meter_.end("write");
+    }
+
+    [[nodiscard]] results::Provenance provenance() const {
+        const std::string share = settings_.shard ? "\nshard " + settings_.shard->text() + " of that" : "";
+        results::Provenance provenance{to_toml(job_), settings_.command, joined(standing_.devices),
+                                       planned_.reading() + share, planned_.inputs};
+        for (const Phase& phase : meter_.phases()) {
+            provenance.seconds.emplace_back(phase.name, phase.seconds);
+        }
+        return provenance;
+    }
+
+    void finish_report() {
+        report_.provenance = provenance();
+        report_.element_count = work_.size() - report_.resumed_count - report_.left_count;
+        report_.on_particles = std::ranges::all_of(session_->layouts(), &HistogramLayout::counts);
+        for (const Phase& phase : meter_.phases()) {
+            report_.binning_seconds += phase.name == "bin" || phase.name == "reduce" ? phase.seconds : 0;
+        }
+        report_.ranks = gather_reports(ranks_, device_, meter_.phases());
+        if (is_first() && !settings_.report.empty()) {
+            write_report(report_, settings_.report, settings_.force);
+        }
+    }
+
+    const Job& job_;
+    const RunSettings& settings_;
+    Communicator& ranks_;
+    bool has_edges_ = false;
+    Clock::time_point saved_at_ = Clock::now();
+    Meter meter_;
+    FilePlan planned_;
+    Work work_;
+    std::optional<Checkpoint> checkpoint_; ///< On rank 0.
+    std::optional<Session> session_;
+    std::string device_;
+    Standing standing_;
+    /// On rank 0, the sums of the result's current row; on the others, those not yet sent.
+    std::vector<HistogramSums> sums_;
+    std::vector<HistogramSums> totals_; ///< Of the finished steps: tallies only, without slots.
+    RunReport report_;
+};
 
 } // namespace
 
-void check_outputs(const Job& job, const FilePlan& planned, bool force) {
-    const results::ResultWriter trial(job.output.file, planned.protected_files, force);
-    if (!job.output.plot.empty()) {
-        std::vector<std::filesystem::path> kept = planned.protected_files;
-        kept.push_back(job.output.file);
-        results::check_plot_path(job.output.plot, kept, force);
+void check_outputs(const Job& job, const FilePlan& planned, const RunSettings& settings) {
+    const results::ResultWriter trial(job.output.file, planned.protected_files, settings.force);
+    std::vector<std::filesystem::path> kept = planned.protected_files;
+    kept.push_back(job.output.file);
+    if (draws_figure(job, settings)) {
+        results::check_plot_path(job.output.plot, kept, settings.force);
+        kept.push_back(job.output.plot);
+    }
+    if (!settings.report.empty()) {
+        check_report_path(settings.report, kept, settings.force);
     }
 }
 
 RunReport run_job(const Job& job, const RunSettings& settings, Communicator& ranks, Observer& observer) {
-    PhaseClock clock;
-    const FilePlan planned = plan_job(job);
-    check_outputs(job, planned, settings.force);
-    clock.end("plan");
-
-    const DeviceChoice choice = choose_devices(job.run.device, ranks.local_rank());
-    for (const auto& notices : {planned.plan.notices, choice.notices}) {
-        std::ranges::for_each(notices, [&](const std::string& notice) { observer.on_notice(notice); });
-    }
-    clock.end("device");
-
-    Session session(planned.plan, choice.devices, ranks, observer, settings.tuning);
-    const std::vector<HistogramLayout>& layouts = session.layouts();
-    clock.end("axes");
-
-    RunReport report{.on_particles = std::ranges::all_of(layouts, &HistogramLayout::counts)};
-    for (const PlannedMesh& mesh : planned.plan.meshes) {
-        report.element_count += std::reduce(mesh.element_counts.begin(), mesh.element_counts.end());
-    }
-    results::ResultWriter writer(job.output.file, planned.protected_files, settings.force);
-    writer.define(layouts, job.input.has_step_axis() ? std::optional(planned.steps.size()) : std::nullopt,
-                  planned.plan.time_units);
-    clock.end("write");
-
-    observer.on_pass("bin", report.element_count);
-    std::vector<Tallies> tallies(layouts.size());
-    std::vector<HistogramSums> row = session.empty_sums();
-    for (std::size_t step = 0; step < planned.steps.size(); ++step) {
-        const std::vector<HistogramSums> sums = session.bin_step(step);
-        for (std::size_t i = 0; i < sums.size(); ++i) {
-            check_corner_order(sums[i], planned.plan.files.front().string());
-            tallies[i] += sums[i].tallies;
-            row[i] += sums[i];
-        }
-        report.binning_seconds = clock.end("bin");
-        if (job.input.has_step_axis() || step + 1 == planned.steps.size()) {
-            writer.write_step(planned.steps[step], std::exchange(row, session.empty_sums()));
-            clock.end("write");
-        }
-    }
-    for (std::size_t i = 0; i < layouts.size(); ++i) {
-        warn_of_losses(layouts[i], tallies[i], observer);
-    }
-
-    report.provenance = {to_toml(job),      settings.command, describe(choice.devices),
-                         planned.reading(), planned.inputs,   clock.seconds};
-    report.digest = writer.commit(report.provenance);
-    if (!job.output.plot.empty()) {
-        results::write_plot({job.output.file}, job.output.plot, settings.force);
-    }
-    return report;
+    Observer nobody;
+    return Run(job, settings, ranks, ranks.rank() == 0 ? observer : nobody).complete();
 }
 
 } // namespace isobin::pipeline

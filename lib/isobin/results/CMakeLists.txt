@@ -2,7 +2,7 @@ isobin_library(results
     SOURCES
         # Result files
         digest.cpp histogram_writer.cpp labelled_group.cpp output_file.cpp result_file.cpp result_writer.cpp
-        rounding.cpp uhi.cpp views.cpp
+        rounding.cpp shard.cpp uhi.cpp views.cpp
         # Summaries, tables and comparisons
         comparison.cpp quoting.cpp selection.cpp statistics.cpp summary.cpp table.cpp terminal.cpp
         # Figures

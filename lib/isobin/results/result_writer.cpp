@@ -3,6 +3,7 @@
 #include "isobin/results/histogram_writer.hpp"
 #include "isobin/results/output_file.hpp"
 #include "isobin/results/result_file.hpp"
+#include "isobin/results/shard.hpp"
 
 #include <stdexcept>
 
@@ -10,7 +11,6 @@ namespace isobin::results {
 namespace {
 
 void write_provenance(const hdf5::OutputGroup& root, const Provenance& provenance) {
-    root.set_attribute("version", std::string(ISOBIN_VERSION));
     root.set_attribute("job", provenance.job);
     root.set_attribute("command", provenance.command);
     root.set_attribute("device", provenance.device);
@@ -107,7 +107,15 @@ void ResultWriter::write_step(const StepLabel& label, const std::vector<Histogra
     state.labels.push_back(label);
 }
 
-std::string ResultWriter::commit(const Provenance& provenance) {
+void ResultWriter::keep_sums(const ShardHeader& header, std::span<const std::int64_t> words) {
+    const State& state = *state_;
+    if (state.labels.size() == 1) {
+        write_shard_header(*state.file, header, state.layouts);
+    }
+    write_shard_sums(*state.file, state.labels.size() - 1, words);
+}
+
+std::string ResultWriter::commit(const Provenance& provenance, const std::string& version) {
     State& state = *state_;
     if (state.labels.size() != state.step_count() || state.histograms.empty()) {
         throw std::logic_error("a result is committed once, after all of its steps");
@@ -117,6 +125,7 @@ std::string ResultWriter::commit(const Provenance& provenance) {
     }
     std::string digest = state.digest->text();
     state.file->set_attribute("digest", digest);
+    state.file->set_attribute("version", version);
     write_provenance(*state.file, provenance);
     state.histograms.clear();
     state.file->close();

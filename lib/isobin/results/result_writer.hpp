@@ -9,6 +9,8 @@
 
 namespace isobin::results {
 
+struct ShardHeader;
+
 /// Writes a result under a temporary name, and puts it in place whole. Throws OutputError.
 class ResultWriter {
 public:
@@ -26,8 +28,10 @@ public:
                 const std::string& time_units);
     /// Rounds and writes the next step: one entry of `sums` for each layout.
     void write_step(const StepLabel& label, const std::vector<HistogramSums>& sums);
-    /// Returns the digest.
-    std::string commit(const Provenance& provenance);
+    /// For a shard: call after each write_step(), with that step's packed sums.
+    void keep_sums(const ShardHeader& header, std::span<const std::int64_t> words);
+    /// Returns the digest. `version` is that of the isobin which made the sums.
+    std::string commit(const Provenance& provenance, const std::string& version = ISOBIN_VERSION);
 
 private:
     struct State;

@@ -1,0 +1,25 @@
+#include "commands.hpp"
+#include "mpi_ranks.hpp"
+#include "signals.hpp"
+
+#include <iostream>
+
+int main(int argc, char** argv) {
+    using namespace isobin::app;
+    catch_stop_signals(); // MPI starts threads.
+    MpiRanks ranks(is_told_to_stop);
+    if (ranks.rank() != 0) {
+        std::cout.rdbuf(nullptr); // The help and the version.
+    }
+    const Outcome outcome = ranks.settle(outcome_of([&] {
+        return dispatch("isobin-mpi",
+                        {run_command(shell_command({argv, argv + argc}), ranks), verify_command(ranks)}, argc,
+                        argv);
+    }));
+    return exit_status_of("isobin-mpi", [&] {
+        if (ranks.rank() == 0 && !outcome.message.empty()) {
+            throw isobin::Error(outcome.code, outcome.message);
+        }
+        return outcome.code;
+    });
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace isobin::app {
+
+/// From now on SIGTERM, SIGINT and SIGUSR1 only make is_told_to_stop() true; a second SIGINT ends the
+/// process. Call it before any thread starts, because threads inherit the mask that keeps these from PoCL's
+/// handlers. Later calls do nothing.
+void catch_stop_signals();
+
+[[nodiscard]] bool is_told_to_stop();
+
+} // namespace isobin::app

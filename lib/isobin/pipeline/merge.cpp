@@ -1,0 +1,161 @@
+#include "isobin/pipeline/merge.hpp"
+
+#include "isobin/job/job_file.hpp"
+#include "isobin/model/error.hpp"
+#include "isobin/model/text.hpp"
+#include "isobin/pipeline/identity.hpp"
+#include "isobin/pipeline/losses.hpp"
+#include "isobin/pipeline/session.hpp"
+#include "isobin/pipeline/standing.hpp"
+#include "isobin/results/result_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+namespace isobin::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+results::ShardHeader header_of(const results::ResultFile& file) {
+    std::optional<results::ShardHeader> header = results::read_shard_header(file);
+    if (!header) {
+        throw InputError(file.path().string() +
+                         ": this result is not a shard; `isobin run --shard I/N` makes one");
+    }
+    return std::move(*header);
+}
+
+Identity identity_of(const results::ResultFile& file, const results::ShardHeader& header) {
+    return {file.outline().version, header.job, file.outline().provenance.inputs};
+}
+
+void check_complete(const std::map<std::uint64_t, fs::path>& paths, std::uint64_t count) {
+    constexpr std::size_t most_named = 10;
+    std::vector<std::string> missing;
+    for (std::uint64_t index = 0; index < count && missing.size() < most_named; ++index) {
+        if (!paths.contains(index)) {
+            missing.push_back(results::Shard{index, count}.text());
+        }
+    }
+    if (!missing.empty()) {
+        const std::uint64_t lacking = count - paths.size();
+        throw InputError(
+            fmt::format("{} of {} shards {} missing: {}{}; run the job with each as --shard, and "
+                        "name all shards here",
+                        lacking, count, lacking == 1 ? "is" : "are", list_names(missing),
+                        lacking > missing.size() ? " and more" : ""));
+    }
+}
+
+/// The shards of one job, each once and none missing. One file is open at a time.
+struct Family {
+    explicit Family(const std::vector<fs::path>& given) {
+        const results::ResultFile first(given.front());
+        header = header_of(first);
+        outline = first.outline();
+        layouts = results::read_shard_layouts(first);
+        const Identity identity = identity_of(first, header);
+        for (const fs::path& path : given) {
+            admit(results::ResultFile(path), identity, given.front());
+        }
+        check_complete(paths, header.shard.count);
+    }
+
+    void admit(const results::ResultFile& file, const Identity& identity, const fs::path& first) {
+        const results::ShardHeader own = header_of(file);
+        std::optional<std::string> mismatch = mismatch_of(identity_of(file, own), identity);
+        if (!mismatch && own.shard.count != header.shard.count) {
+            mismatch = fmt::format("it is one of {} shards, not of {}", own.shard.count, header.shard.count);
+        }
+        if (mismatch) {
+            throw InputError(
+                fmt::format("{}: this shard does not go with {}, because {}; leave one out, or run "
+                            "it again",
+                            file.path().string(), first.string(), *mismatch));
+        }
+        if (const auto [known, is_new] = paths.emplace(own.shard.index, file.path()); !is_new) {
+            throw InputError(
+                fmt::format("{}: shard {} is repeated, since {} is that too; name each shard once",
+                            file.path().string(), own.shard.text(), known->second.string()));
+        }
+        for (std::size_t i = 0; i < layouts.size(); ++i) {
+            layouts[i].same_bits = layouts[i].same_bits && file.histogram(layouts[i].name).same_bits;
+        }
+        add_distinct(devices, {file.outline().provenance.device});
+    }
+
+    results::ShardHeader header; ///< Of the first that was given; likewise the outline.
+    results::Result outline;
+    std::vector<HistogramLayout> layouts;
+    std::map<std::uint64_t, fs::path> paths;
+    std::vector<std::string> devices;
+};
+
+/// Shards in order have their steps in order, so each row is written before the next begins.
+std::vector<Tallies> write_rows(const Family& family, results::ResultWriter& writer) {
+    std::vector<Tallies> tallies(family.layouts.size());
+    std::vector<HistogramSums> sums(family.layouts.begin(), family.layouts.end());
+    results::StepLabel label;
+    std::uint64_t row = 0;
+    const auto write_row = [&] {
+        for (std::size_t i = 0; i < sums.size(); ++i) {
+            check_corner_order(sums[i], family.outline.provenance.inputs.at(0).path.string());
+            tallies[i] += sums[i].tallies;
+        }
+        writer.write_step(label, sums);
+        sums = {family.layouts.begin(), family.layouts.end()};
+        ++row;
+    };
+    for (const auto& [index, path] : family.paths) {
+        const results::ResultFile file(path);
+        const std::uint64_t first_row = header_of(file).first_row;
+        if (first_row != row && first_row != row + 1) {
+            throw InputError(path.string() +
+                             ": its steps do not follow those of the shard before; run it again");
+        }
+        for (std::size_t own = 0; own < file.row_count(); ++own) {
+            if (first_row + own > row) {
+                write_row();
+            }
+            label = file.outline().steps.empty() ? label : file.outline().steps[own];
+            Unpacker(results::read_shard_sums(file, own), path.string()).add_to(sums);
+        }
+    }
+    write_row();
+    return tallies;
+}
+
+} // namespace
+
+std::string merge_shards(const MergeSettings& settings, Observer& observer) {
+    const auto started = std::chrono::steady_clock::now();
+    const Family family(settings.shards);
+    results::Provenance provenance = family.outline.provenance;
+    std::vector<fs::path> kept = settings.shards;
+    for (const results::InputRecord& input : provenance.inputs) {
+        kept.push_back(input.path);
+    }
+    results::ResultWriter writer(settings.output, kept, settings.force);
+    const std::size_t step_count = family.header.step_count;
+    writer.define(family.layouts, step_count > 0 ? std::optional(step_count) : std::nullopt,
+                  family.outline.time_units);
+    const std::vector<Tallies> tallies = write_rows(family, writer);
+    for (std::size_t i = 0; i < tallies.size(); ++i) {
+        warn_of_losses(family.layouts[i], tallies[i], family.devices.size(), observer);
+    }
+
+    Job job = parse_job(provenance.job, settings.shards.front());
+    job.output = {fs::absolute(settings.output)};
+    provenance.job = to_toml(job);
+    provenance.command = settings.command;
+    provenance.device = joined(family.devices);
+    provenance.reading =
+        provenance.reading.substr(0, provenance.reading.rfind('\n')); // That line names the shard.
+    provenance.seconds = {
+        {"merge", std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count()}};
+    return writer.commit(provenance, family.outline.version);
+}
+
+} // namespace isobin::pipeline
