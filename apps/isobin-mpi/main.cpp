@@ -2,11 +2,15 @@
 #include "mpi_ranks.hpp"
 #include "signals.hpp"
 
+#include "isobin/device/runtime_setup.hpp"
+
 #include <iostream>
 
 int main(int argc, char** argv) {
     using namespace isobin::app;
-    catch_stop_signals(); // MPI starts threads.
+    // MPI starts threads, and may start PoCL too when it surveys the node.
+    catch_stop_signals();
+    isobin::prepare_runtimes();
     MpiRanks ranks(is_told_to_stop);
     if (ranks.rank() != 0) {
         std::cout.rdbuf(nullptr); // The help and the version.

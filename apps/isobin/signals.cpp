@@ -30,7 +30,7 @@ void catch_stop_signals() {
     std::call_once(once, [] {
         sigset_t signals;
         sigemptyset(&signals);
-        for (const int signal : {SIGTERM, SIGINT, SIGUSR1}) {
+        for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) {
             sigaddset(&signals, signal);
         }
         pthread_sigmask(SIG_BLOCK, &signals, nullptr);
