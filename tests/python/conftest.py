@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("program")
+pytest.register_assert_rewrite("cluster_support", "program")
 
 
 def pytest_configure(config):
@@ -13,3 +13,11 @@ def scratch(tmp_path, monkeypatch):
     """An empty working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def cases(tmp_path_factory):
+    """The jobs of the cluster tests, by name."""
+    from cluster_support import write_cases
+
+    return write_cases(tmp_path_factory.mktemp("cases"))
