@@ -108,8 +108,8 @@ def write_grid(path, shape):
 
 
 def histogram_table(keys, prefix=""):
-    weight = f'"{prefix}w"'
-    return f'[[histogram]]\nfield = "{prefix}h"\nbins = 24\n{keys}\nweights.mass = {weight}\nmeans.w = {weight}\n'
+    h, w = f'"{prefix}h"', f'"{prefix}w"'
+    return f"[[histogram]]\nfield = {h}\nbins = 24\n{keys}\nweights.mass = {w}\nmeans.w = {w}\n"
 
 
 def write_job(path, source, axis=FIXED):

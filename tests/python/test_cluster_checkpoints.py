@@ -93,14 +93,29 @@ def test_a_signal_at_the_start_ends_the_run(cases, tmp_path):
     assert names_in(tmp_path) == []
 
 
+def start_ranks(pids, *words):
+    """Three ranks, each of which writes its process number to the file of its rank in `pids`."""
+    note_pid = ["sh", "-c", 'echo $$ >"$0/$OMPI_COMM_WORLD_RANK"; exec "$@"', pids]
+    return start([*MPIRUN, "-n", 3, *note_pid, ISOBIN_MPI, *words])
+
+
+@needs_mpi
+def test_a_signal_to_one_rank_ends_the_range_pass(cases, tmp_path, tmp_path_factory):
+    noted = tmp_path_factory.mktemp("pids") / "1"
+    process = start_ranks(noted.parent, "run", cases["long-automatic"].job, "-o", tmp_path / "r.h5")
+    assert wait_until(lambda: noted.exists() and noted.read_text(), process)
+    pid = int(noted.read_text())
+    assert wait_until(lambda: bytes_read_by(pid) > UNDER_WAY_BYTES, process)
+    os.kill(pid, signal.SIGTERM)
+    assert finish(process, 75).stderr.count("stopped before binning") == 1
+    assert names_in(tmp_path) == []
+
+
 @needs_mpi
 @pytest.mark.parametrize(("target", "later_ranks"), [("mpirun", None), ("rank 2", 2)])
 def test_ranks_stop_together_and_others_resume(cases, tmp_path, tmp_path_factory, target, later_ranks):
     pids = tmp_path_factory.mktemp("pids")
-    note_pid = ["sh", "-c", 'echo $$ >"$0/$OMPI_COMM_WORLD_RANK"; exec "$@"', pids]
-    process = start(
-        [*MPIRUN, "-n", 3, *note_pid, ISOBIN_MPI, "run", cases["long"].job, "-o", tmp_path / "r.h5"]
-    )
+    process = start_ranks(pids, "run", cases["long"].job, "-o", tmp_path / "r.h5")
     assert wait_until((tmp_path / "r.h5.checkpoint-steps").exists, process)
     os.kill(process.pid if target == "mpirun" else int((pids / "2").read_text()), signal.SIGUSR1)
     assert finish(process, 75).stderr.count("the same command resumes") == 1
