@@ -27,6 +27,9 @@ LaunchShape launch_shape(const DeviceInfo& device, const Recipe& recipe, const T
         shape.group_count = device.compute_units * 4;
         shape.copy_count = device.compute_units;
     }
+    if (device.platform.starts_with("NVIDIA")) {
+        shape.register_limit = tuning.register_limit.value_or(0);
+    }
     shape.group_count = tuning.group_count.value_or(shape.group_count);
 
     // What the kernel declares for itself: a guide for each axis, a base for each series, and the tallies.

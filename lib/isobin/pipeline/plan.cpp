@@ -135,6 +135,14 @@ bool PlannedHistogram::has_automatic_axis() const {
     return std::ranges::any_of(axes, [](const PlannedAxis& axis) { return !axis.bins; });
 }
 
+HistogramLayout PlannedHistogram::finished_layout() const {
+    HistogramLayout finished = layout;
+    for (const PlannedAxis& axis : axes) {
+        finished.axes.push_back({axis.bins.value(), axis.options.scale, axis.title.label, axis.title.units});
+    }
+    return finished;
+}
+
 Snapshot Plan::snapshot(std::size_t step, std::size_t mesh) const {
     return source.snapshot(step, meshes[mesh].group, meshes[mesh].wanted);
 }

@@ -29,6 +29,8 @@ struct PlannedHistogram {
     binning::Recipe recipe;
 
     [[nodiscard]] bool has_automatic_axis() const;
+    /// With its axes, once they all have bins.
+    [[nodiscard]] HistogramLayout finished_layout() const;
 };
 
 /// Elements on which some histograms lie. One pass over them serves all of those.

@@ -30,12 +30,8 @@ Session::Session(Plan plan, const std::vector<Device>& devices, Communicator& ra
         std::ranges::all_of(devices, [](const Device& device) { return device.info().ieee_single; });
     for (const PlannedHistogram& histogram : state.plan.histograms) {
         const binning::AccumulatorSize size = state.crew.memory().accumulators[state.layouts.size()];
-        HistogramLayout& layout = state.layouts.emplace_back(histogram.layout);
+        HistogramLayout& layout = state.layouts.emplace_back(histogram.finished_layout());
         layout.same_bits = layout.same_bits && (is_ieee || histogram.recipe.is_double);
-        for (const PlannedAxis& axis : histogram.axes) {
-            layout.axes.push_back(
-                {axis.bins.value(), axis.options.scale, axis.title.label, axis.title.units});
-        }
         for (std::size_t device = 0; device < devices.size(); ++device) {
             state.binners[device].emplace_back(state.crew.workplace(device), histogram.recipe, layout, size);
         }
