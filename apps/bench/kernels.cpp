@@ -52,14 +52,18 @@ std::vector<Input> inputs() {
         {{.data = Data::noise, .size = {257, 33, 5}}, {{"grid-noise", noise + kappa}}},
         {{.layout = Layout::cells, .size = {257, 65, 9}}, {{"cells", smooth + kappa}}},
         {{.layout = Layout::tetrahedra, .size = {257, 65, 9}}, {{"tetrahedra", smooth + kappa}}},
-        {{.data = Data::noise, .layout = Layout::particles, .size = {1 << 28, 1 << 24, 1 << 12}, .fields = "hfw"},
+        {{.data = Data::noise,
+          .layout = Layout::particles,
+          .size = {1 << 28, 1 << 24, 1 << 12},
+          .fields = "hfw"},
          {{"particles", noise},
           {"particles-weighted", noise + weight},
           {"particles-log", "field = 'h'\nrange = [1e-4, 1]\nscale = 'log'"},
           {"particles-edges", custom + "]"},
           {"particles-one-bin", "field = 'h'\nrange = [-0.5, 219.5]"},
           {"particles-one-bin-weighted", "field = 'h'\nrange = [-0.5, 219.5]\n" + weight},
-          {"particles-joint", noise + weight + "bins = 512\ny = { field = 'f', bins = 512, range = [0, 1] }"}}},
+          {"particles-joint",
+           noise + weight + "bins = 512\ny = { field = 'f', bins = 512, range = [0, 1] }"}}},
     };
 }
 
@@ -78,13 +82,16 @@ ExactTable count_on_host(const Workload& work, Range particles) {
     ExactTable table(layout.slot_count());
     for (std::uint64_t first = particles.begin; first < particles.end; first += 1 << 16) {
         const Box box{{first, 0, 0}, {std::min<std::uint64_t>(particles.end - first, 1 << 16), 1, 1}};
-        const auto read = [&](const char* name) { return read_doubles(*work.snapshot().blocks[0].fields.at(name).arrays[0], box); };
+        const auto read = [&](const char* name) {
+            return read_doubles(*work.snapshot().blocks[0].fields.at(name).arrays[0], box);
+        };
         std::vector<std::size_t> slots(box.count[0]);
         for (std::size_t axis = 0; axis < layout.axes.size(); ++axis) {
             const Axis& bins = layout.axes[axis].bins;
-            std::ranges::transform(slots, read(axis == 0 ? "h" : "f"), slots.begin(), [&](std::size_t slot, double value) {
-                return slot * bins.slot_count() + bins.slot_of(value).value();
-            });
+            std::ranges::transform(slots, read(axis == 0 ? "h" : "f"), slots.begin(),
+                                   [&](std::size_t slot, double value) {
+                                       return slot * bins.slot_count() + bins.slot_of(value).value();
+                                   });
         }
         const std::vector<double> weights = layout.series.size() > 1 ? read("w") : std::vector<double>();
         for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -126,19 +133,23 @@ void check(const Row& row, const Workload& work, const ExactTable& sums, const E
         }
     }
     const double bound = layout.precision == Precision::single ? 1e-5 : 1e-12;
-    if (!is_right || (!layout.counts && !(std::abs(total.rounded() - 1) <= bound))) { // Cells fill the unit cube.
-        throw Error(ExitCode::failed, fmt::format("{}: the result is wrong; its total is {}", row.name, total.rounded()));
+    if (!is_right ||
+        (!layout.counts && !(std::abs(total.rounded() - 1) <= bound))) { // Cells fill the unit cube.
+        throw Error(ExitCode::failed,
+                    fmt::format("{}: the result is wrong; its total is {}", row.name, total.rounded()));
     }
 }
 
-std::string beside([[maybe_unused]] const Device& device, [[maybe_unused]] const Row& row, [[maybe_unused]] const Workload& work) {
+std::string beside([[maybe_unused]] const Device& device, [[maybe_unused]] const Row& row,
+                   [[maybe_unused]] const Workload& work) {
 #ifdef ISOBIN_WITH_CUB
     if (row.name == "particles") {
         const Array& array = *work.snapshot().blocks[0].fields.at("h").arrays[0];
         const Box all{{0, 0, 0}, array.shape()};
         std::vector<float> values(work.element_count());
         array.read(all, all, reinterpret_cast<std::byte*>(values.data()));
-        if (const auto run = cub_histogram(device.info().name, values.data(), values.size(), default_bin_count)) {
+        if (const auto run =
+                cub_histogram(device.info().name, values.data(), values.size(), default_bin_count)) {
             return fmt::format("CUB {:.3f} ms", 1e3 * median_seconds(run));
         }
     }
@@ -153,7 +164,9 @@ void time_kernels(const Device& device, const KernelOptions& options) {
     std::vector<std::string> names;
     for (Input& input : chosen) {
         std::ranges::transform(input.rows, std::back_inserter(names), &Row::name);
-        std::erase_if(input.rows, [&](const Row& row) { return !options.only.empty() && std::ranges::count(options.only, row.name) == 0; });
+        std::erase_if(input.rows, [&](const Row& row) {
+            return !options.only.empty() && std::ranges::count(options.only, row.name) == 0;
+        });
         input.data.size = {input.data.size[options.small ? 2 : device.info().is_cpu ? 1 : 0]};
     }
     std::erase_if(chosen, [](const Input& input) { return input.rows.empty(); });
@@ -164,9 +177,12 @@ void time_kernels(const Device& device, const KernelOptions& options) {
     }
 
     const cl::CommandQueue queue(device.context(), device.handle(), CL_QUEUE_PROFILING_ENABLE);
-    const double copy = copy_bytes_per_second(queue, std::size_t{1} << (options.small ? 20 : device.info().is_cpu ? 26 : 30));
+    const double copy = copy_bytes_per_second(queue, std::size_t{1} << (options.small          ? 20
+                                                                        : device.info().is_cpu ? 26
+                                                                                               : 30));
     fmt::print("Copy bandwidth, read plus written: {:.0f} GB/s\n\n", copy / 1e9);
-    const Table table({"work                      ", "elements  ", "ms       ", "G elements/s", "of copy", "beside it"});
+    const Table table(
+        {"work                      ", "elements  ", "ms       ", "G elements/s", "of copy", "beside it"});
     const ScratchFile file{options.scratch / fmt::format("isobin-bench-{}.h5", getpid())};
     for (const Input& input : chosen) {
         generate::write_files(file.path, input.data, true);
@@ -176,10 +192,12 @@ void time_kernels(const Device& device, const KernelOptions& options) {
             for (const binning::Tuning& tuning : options.tunings) {
                 const Workload::Timing timing = work.time(tuning);
                 check(row, work, timing.sums.bins, expected);
-                table.add({row.name, std::to_string(work.element_count()), fmt::format("{:.3f}", 1e3 * timing.seconds),
-                           fmt::format("{:.4g}", static_cast<double>(work.element_count()) / timing.seconds / 1e9),
-                           fmt::format("{:.0f}%", 100 * static_cast<double>(work.bytes()) / timing.seconds / copy),
-                           beside(device, row, work)});
+                table.add(
+                    {row.name, std::to_string(work.element_count()),
+                     fmt::format("{:.3f}", 1e3 * timing.seconds),
+                     fmt::format("{:.4g}", static_cast<double>(work.element_count()) / timing.seconds / 1e9),
+                     fmt::format("{:.0f}%", 100 * static_cast<double>(work.bytes()) / timing.seconds / copy),
+                     beside(device, row, work)});
             }
         }
         std::filesystem::remove(file.path);

@@ -11,7 +11,8 @@
 namespace isobin::bench {
 namespace {
 
-pipeline::Plan plan_for(const std::filesystem::path& file, const generate::Recipe& data, const std::string& histogram) {
+pipeline::Plan plan_for(const std::filesystem::path& file, const generate::Recipe& data,
+                        const std::string& histogram) {
     Overrides overrides{.files = {file.string()}};
     const std::vector<std::string> words = generate::run_arguments(file, data);
     for (std::size_t i = 1; i < words.size(); ++i) {
@@ -19,7 +20,9 @@ pipeline::Plan plan_for(const std::filesystem::path& file, const generate::Recip
             overrides.settings.push_back(words[i]);
         }
     }
-    return pipeline::plan_job(parse_job("[[histogram]]\n" + histogram, file.parent_path() / "job.toml", overrides)).plan;
+    return pipeline::plan_job(
+               parse_job("[[histogram]]\n" + histogram, file.parent_path() / "job.toml", overrides))
+        .plan;
 }
 
 } // namespace
@@ -32,12 +35,14 @@ Workload::Workload(const Device& device, const std::filesystem::path& file, cons
     const binning::Workplace workplace(device);
     pipeline::ThreadPool pool(pipeline::available_processors());
     pipeline::PointCache points(0);
-    pipeline::Cutter cutter(blocks, {0, element_count()}, std::min<std::uint64_t>(device.info().max_buffer_bytes, 4ULL << 30));
+    pipeline::Cutter cutter(blocks, {0, element_count()},
+                            std::min<std::uint64_t>(device.info().max_buffer_bytes, 4ULL << 30));
     while (const std::optional<pipeline::Chunk> chunk = cutter.next()) {
         const auto memory = std::make_unique_for_overwrite<std::byte[]>(chunk->bytes);
         const cl::Buffer buffer = workplace.allocate(chunk->bytes);
         for (const Range& filled : pipeline::ChunkFill(*chunk, memory.get(), pool, points).wait()) {
-            workplace.queue().enqueueWriteBuffer(buffer, CL_TRUE, filled.begin, filled.size(), &memory[filled.begin]);
+            workplace.queue().enqueueWriteBuffer(buffer, CL_TRUE, filled.begin, filled.size(),
+                                                 &memory[filled.begin]);
             bytes_ += filled.size();
         }
         chunks_.push_back({buffer, blocks[0].format, chunk->segments.size(), chunk->element_count});
@@ -46,7 +51,8 @@ Workload::Workload(const Device& device, const std::filesystem::path& file, cons
 
 Workload::Timing Workload::time(const binning::Tuning& tuning) const {
     binning::Workplace workplace(device_, tuning, CL_QUEUE_PROFILING_ENABLE);
-    binning::Binner binner(workplace, plan_.histograms[0].recipe, layout_, pipeline::plan_memory(plan_).accumulators[0]);
+    binning::Binner binner(workplace, plan_.histograms[0].recipe, layout_,
+                           pipeline::plan_memory(plan_).accumulators[0]);
     Timing timing;
     timing.seconds = median_seconds([&] {
         cl::Event first;

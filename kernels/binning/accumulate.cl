@@ -42,18 +42,23 @@ typedef struct {
     uint copy_count;
 } Planes;
 
+// What a work-group shares, besides its window.
+typedef struct {
+    Planes planes;           // For the rare paths, which so take no registers from the common ones.
+    int bases[SERIES_COUNT]; // The lowest digit of each series' window.
+    uint tallies[TALLY_COUNT];
+} Shared;
+
 typedef struct {
     Planes planes;
+    local Shared* shared;
     local window_word* window; // Of this work-item's replica.
-    local int* bases;          // The lowest digit of each series' window.
-    local uint* tallies;
     uint replica_count;
     uint row_words;
-    int base[SERIES_COUNT]; // `bases`, as far as this work-item has needed them.
+    int base[SERIES_COUNT]; // Shared::bases, as far as this work-item has needed them.
 } Accumulator;
 
-static __attribute__((noinline)) int claim_plane(global int* owners, global int* found, uint plane_count,
-                                                 int key) {
+OUTLINE int claim_plane(global int* owners, global int* found, uint plane_count, int key) {
     for (uint plane = 0; plane < plane_count; ++plane) {
         const int owner = atomic_cmpxchg(&owners[plane], -1, key);
         if (owner == -1 || owner == key) {
@@ -82,9 +87,9 @@ INLINE uint first_row(int series) {
 
 INLINE void tally(Accumulator* sums, int kind) {
 #if SOLO
-    ++sums->tallies[kind];
+    ++sums->shared->tallies[kind];
 #else
-    atomic_inc(&sums->tallies[kind]);
+    atomic_inc(&sums->shared->tallies[kind]);
 #endif
 }
 
@@ -100,111 +105,175 @@ INLINE void add_count(Accumulator* sums, uint slot) {
 
 // Where multiples of one power of two go.
 typedef struct {
-    int digit; // Negative if they are too small for any float64.
-    uint shift;
-    uint level; // Of `digit` in the window; too large if they do not fit it.
+    int position; // Of that power's bit. Negative if it is too small for any float64.
+    uint level;   // Of its digit in the window; too large if the multiples do not fit.
 } Place;
 
-INLINE bool fits_window(uint level) {
-    return WINDOWED && level <= WINDOW_DIGITS - DIGIT_SPAN;
+INLINE bool fits_window(Place place) {
+    return WINDOWED && place.level <= WINDOW_DIGITS - DIGIT_SPAN;
+}
+
+INLINE Place place_at(const Accumulator* sums, int series, int position) {
+    const Place place = {position, (position >> 5) - sums->base[series]};
+    return place;
+}
+
+// The first work-item to ask decides where a series' window lies.
+INLINE void settle_window(Accumulator* sums, int series, int position) {
+    if (WINDOWED && sums->base[series] == NO_BASE) {
+        const int wanted = max((position >> 5) - (WINDOW_DIGITS - DIGIT_SPAN) / 2, 0);
+        const int earlier = atomic_cmpxchg(&sums->shared->bases[series], NO_BASE, wanted);
+        sums->base[series] = earlier == NO_BASE ? wanted : earlier;
+    }
 }
 
 // `is_used` is false if only zero will be added, which must not decide where the window lies.
 INLINE Place place_of(Accumulator* sums, int series, int exponent, bool is_used) {
-    const int position = (COUNTS ? exponent : min(exponent, TOP_EXPONENT)) + UNIT_BIAS;
-    Place place;
-    place.digit = position >> 5;
-    place.shift = position & 31;
-    place.level = place.digit - sums->base[series];
-    if (WINDOWED && !fits_window(place.level) && is_used && sums->base[series] == NO_BASE) {
-        const int wanted = max(place.digit - (WINDOW_DIGITS - DIGIT_SPAN) / 2, 0);
-        const int earlier = atomic_cmpxchg(&sums->bases[series], NO_BASE, wanted);
-        sums->base[series] = earlier == NO_BASE ? wanted : earlier;
-        place.level = place.digit - sums->base[series];
+    const int position = min(exponent, TOP_EXPONENT) + UNIT_BIAS;
+    if (is_used) {
+        settle_window(sums, series, position);
     }
-    return place;
+    return place_at(sums, series, position);
 }
 
-#if WINDOWED && !SOLO
-// Adds a signed number to a shared word, and returns the carry: -1, 0 or 1.
-INLINE int add_signed(local uint* word, int amount) {
+// An amount, shifted to its position, as digits. Only the highest has a sign.
+typedef struct {
+    uint low;
+    uint middle; // In double precision.
+    int high;
+} Digits;
+
+INLINE Digits digits_of(units amount, int position) {
+    const uint shift = position & 31;
+    const ulong shifted = (ulong)(long)amount << shift;
+    const Digits digits = {(uint)shifted, (uint)(shifted >> 32),
+                           DOUBLE ? (int)((long)amount >> 33) >> (31 - shift) : (int)(shifted >> 32)};
+    return digits;
+}
+
+INLINE void add_to_planes(const Planes* planes, int series, int position, uint slot, units amount) {
+    if (position >= 0) {
+        const Digits digits = digits_of(amount, position);
+        add_global(planes, series, position >> 5, slot, digits.low);
+        add_global(planes, series, (position >> 5) + 1, slot, DOUBLE ? (long)digits.middle : 0);
+        add_global(planes, series, (position >> 5) + DIGIT_SPAN - 1, slot, digits.high);
+    }
+}
+
+OUTLINE void add_beside_window(local const Shared* shared, int series, int position, uint slot,
+                               units amount) {
+    const Planes planes = shared->planes;
+    add_to_planes(&planes, series, position, slot, amount);
+}
+
+INLINE void add_outside(Accumulator* sums, int series, int position, uint slot, units amount) {
+#if WINDOWED
+    add_beside_window(sums->shared, series, position, slot, amount);
+#else
+    add_to_planes(&sums->planes, series, position, slot, amount);
+#endif
+}
+
+INLINE local window_word* word_at(const Accumulator* sums, int series, uint level, uint slot) {
+    return sums->window + (first_row(series) + level) * sums->row_words +
+           slot * (SOLO ? 1 : sums->replica_count);
+}
+
+// Each of these adds to a word of the window, and returns the carry: -1, 0 or 1.
+INLINE int add_signed(local window_word* word, int amount) {
+#if SOLO
+    *word += amount;
+    return 0;
+#else
     const uint before = atomic_add(word, (uint)amount);
     return (amount >> 31) + (before + (uint)amount < before);
+#endif
 }
 
-INLINE uint add_unsigned(local uint* word, uint amount) {
+INLINE int add_unsigned(local window_word* word, uint amount) {
+#if SOLO
+    *word += amount;
+    return 0;
+#else
     const uint before = atomic_add(word, amount);
     return before + amount < before;
+#endif
 }
-#endif
 
-// Adds `amount` times the place's power of two. |amount| < 2^(UNIT_BITS - 1) - 2.
-INLINE void deposit(Accumulator* sums, int series, Place place, uint slot, units amount) {
-    const ulong shifted = (ulong)(long)amount << place.shift;
-    const uint low = (uint)shifted;
+// Returns the carry out of the amount's highest digit. |amount| < 2^(UNIT_BITS - 1) - 2.
+INLINE int add_inside(Accumulator* sums, int series, Place place, uint slot, units amount) {
+    const Digits digits = digits_of(amount, place.position);
+    local window_word* word = word_at(sums, series, place.level, slot);
+    uint carry = add_unsigned(word, digits.low);
 #if DOUBLE
-    const uint middle = (uint)(shifted >> 32);
-    const int high = (int)(amount >> 33) >> (31 - place.shift);
-#else
-    const int high = (int)(shifted >> 32);
+    carry = (digits.middle + carry < carry) + add_unsigned(word + sums->row_words, digits.middle + carry);
 #endif
-#if WINDOWED
-    if (fits_window(place.level)) {
-        const uint stride = sums->row_words;
-        local window_word* word = sums->window + (first_row(series) + place.level) * stride +
-                                  slot * (SOLO ? 1 : sums->replica_count);
-#if SOLO
-        word[0] += low;
-#if DOUBLE
-        word[stride] += middle;
-#endif
-        word[(DIGIT_SPAN - 1) * stride] += high;
-#else
-        uint carried = add_unsigned(word, low);
-#if DOUBLE
-        carried = (middle + carried < carried) + add_unsigned(word + stride, middle + carried);
-#endif
-        int carry = add_signed(word + (DIGIT_SPAN - 1) * stride, high + (int)carried);
-        for (uint above = DIGIT_SPAN; carry != 0; ++above) {
-            if (place.level + above == WINDOW_DIGITS) {
-                add_global(&sums->planes, series, place.digit + above, slot, carry);
-                break;
-            }
-            carry = add_signed(word + above * stride, carry);
+    return add_signed(word + (DIGIT_SPAN - 1) * sums->row_words, digits.high + (int)carry);
+}
+
+INLINE void pass_on(Accumulator* sums, int series, Place place, uint slot, int carry) {
+#pragma unroll 1
+    for (uint above = DIGIT_SPAN; carry != 0; ++above) {
+        if (place.level + above == WINDOW_DIGITS) {
+            add_outside(sums, series, (place.position & ~31) + 32 * above, slot, carry);
+            break;
         }
-#endif
+        carry = add_signed(word_at(sums, series, place.level + above, slot), carry);
+    }
+}
+
+// Adds an amount of each series to one slot. The common part has no branch, so that the additions of all
+// series are under way at once.
+INLINE void deposit(Accumulator* sums, const Place* places, uint slot, const units* amounts) {
+    int carries[SERIES_COUNT];
+    bool is_done = WINDOWED;
+    EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
+        const bool fits = fits_window(places[series]);
+        const Place inside = {places[series].position, fits ? places[series].level : 0};
+        carries[series] = WINDOWED ? add_inside(sums, series, inside, slot, fits ? amounts[series] : 0) : 0;
+        is_done &= (fits ? carries[series] : amounts[series]) == 0;
+    }
+    if (is_done) {
         return;
     }
-#endif
-    if (amount != 0 && place.digit >= 0) {
-        add_global(&sums->planes, series, place.digit, slot, low);
-#if DOUBLE
-        add_global(&sums->planes, series, place.digit + 1, slot, middle);
-#endif
-        add_global(&sums->planes, series, place.digit + DIGIT_SPAN - 1, slot, high);
+    EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
+        if (fits_window(places[series])) {
+            pass_on(sums, series, places[series], slot, carries[series]);
+        } else if (amounts[series] != 0) {
+            add_outside(sums, series, places[series].position, slot, amounts[series]);
+        }
     }
 }
 
 // Adds value * 2^exponent, for a finite value.
 INLINE void add_real(Accumulator* sums, int series, uint slot, real value, int exponent) {
-    const units bits = as_units(value);
-    const units hidden_bit = (units)1 << FRACTION_BITS;
-    const int stored = exponent_of(value);
-    const units mantissa = (bits & (hidden_bit - 1)) | (stored > -MAX_EXPONENT ? hidden_bit : 0);
-    const Place place =
-        place_of(sums, series, max(stored, 1 - MAX_EXPONENT) - FRACTION_BITS + exponent, mantissa != 0);
-    deposit(sums, series, place, slot, bits < 0 ? -mantissa : mantissa);
+    // A subnormal number has no hidden bit, and the exponent of the least normal one.
+    const units size = as_units(fabs(value));
+    const int steps = max((int)(size >> FRACTION_BITS), 1) - 1;
+    const units mantissa = size - ((units)steps << FRACTION_BITS);
+    const units amount = value < 0 ? -mantissa : mantissa;
+    const int lowest = steps + 1 - MAX_EXPONENT - FRACTION_BITS + exponent;
+    const Place place = place_at(sums, series, (COUNTS ? lowest : min(lowest, TOP_EXPONENT)) + UNIT_BIAS);
+    if (fits_window(place)) {
+        pass_on(sums, series, place, slot, add_inside(sums, series, place, slot, amount));
+    } else if (amount != 0) {
+        add_outside(sums, series, place.position, slot, amount);
+        settle_window(sums, series, place.position);
+    }
 }
 
 // Every work-item calls this, and then waits at a barrier.
-INLINE void open_accumulator(Accumulator* sums, local window_word* window, uint replica_count,
-                             local int* bases, local uint* tallies) {
+INLINE void open_accumulator(Accumulator* sums, Planes planes, local Shared* shared,
+                             local window_word* window, uint replica_count) {
     const uint item = get_local_id(0);
+    sums->planes = planes;
+    sums->shared = shared;
     sums->replica_count = replica_count;
-    sums->row_words = sums->planes.slot_count * replica_count;
+    sums->row_words = planes.slot_count * replica_count;
     sums->window = window + (item & (replica_count - 1));
-    sums->bases = bases;
-    sums->tallies = tallies;
+    if (item == 0) {
+        shared->planes = planes;
+    }
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         sums->base[series] = NO_BASE;
     }
@@ -212,10 +281,10 @@ INLINE void open_accumulator(Accumulator* sums, local window_word* window, uint 
         window[i] = WINDOW_ZERO;
     }
     for (uint i = item; i < SERIES_COUNT; i += get_local_size(0)) {
-        bases[i] = COUNTS && i == 0 ? COUNT_DIGIT : NO_BASE;
+        shared->bases[i] = COUNTS && i == 0 ? COUNT_DIGIT : NO_BASE;
     }
     for (uint i = item; i < TALLY_COUNT; i += get_local_size(0)) {
-        tallies[i] = 0;
+        shared->tallies[i] = 0;
     }
 }
 
@@ -232,12 +301,12 @@ INLINE void close_accumulator(Accumulator* sums, local const window_word* window
             const uint turned = (replica + item) & (sums->replica_count - 1);
             word += (long)window[i * sums->replica_count + turned] - WINDOW_ZERO;
         }
-        add_global(&sums->planes, series, sums->bases[series] + row - first_row(series), i % slot_count,
-                   word);
+        add_global(&sums->planes, series, sums->shared->bases[series] + row - first_row(series),
+                   i % slot_count, word);
     }
     for (uint i = item; i < TALLY_COUNT; i += get_local_size(0)) {
-        if (sums->tallies[i] != 0) {
-            atom_add(&tallies[i], (ulong)sums->tallies[i]);
+        if (sums->shared->tallies[i] != 0) {
+            atom_add(&tallies[i], (ulong)sums->shared->tallies[i]);
         }
     }
 }

@@ -8,14 +8,19 @@
 typedef struct {
     real origin;
     real scale;
-    real margin; // Of an even axis: a guess this close to a whole number may be on the wrong side.
-    real upper;  // The last edge.
+    real upper; // The last edge.
+    // An even axis maps its slots to [0, 1] and then, by these, to a fixed-point number in a real's low bits.
+    real start;
+    real steps;
+    real rounder;
+    uint fraction_bits;
+    uint clear_mask; // Unless these bits are all zero, the guess is too far past an edge to be wrong.
     uint bin_count;
     uint by_bits; // The guide is indexed by a value's bits, which grow like its logarithm.
     uint edges_offset;
 } AxisHeader;
 
-#define AXIS_HEADER_BYTES 64
+#define AXIS_HEADER_BYTES 128
 #define GUIDE_SLOT_BITS 21 // An entry has its first slot, and above it its number of thresholds, saturated.
 
 typedef struct {
@@ -45,17 +50,14 @@ INLINE Axis open_axis(global const uchar* buffer, int index, local uint* guide) 
 INLINE uint slot_of(const Axis* axis, real value) {
     const AxisHeader* header = &axis->header;
     if (axis->is_even) {
-        // Adding `rounder` leaves the nearest whole number in the low bits.
-        const real rounder = (real)((units)3 << (FRACTION_BITS - 1));
-        const real guess = lesser(greater(fma(value - header->origin, header->scale, REAL(1.0)), REAL(0.5)),
-                                  (real)header->bin_count + REAL(1.5));
-        const real rounded = guess + rounder;
-        const uint nearest = (uint)(as_units(rounded) - as_units(rounder));
-        const real beyond = guess - (rounded - rounder);
-        if (fabs(beyond) <= header->margin) {
-            return nearest - (value < axis->thresholds[nearest - 1]);
+        const real share = lesser(greater(fma(value - header->origin, header->scale, header->start), 0), 1);
+        const uint guess =
+            (uint)as_units(fma(share, header->steps, header->rounder)) & (DOUBLE ? UINT_MAX : 0x7fffff);
+        uint slot = guess >> header->fraction_bits;
+        if ((guess & header->clear_mask) == 0) {
+            slot -= value < axis->thresholds[slot - 1];
         }
-        return nearest - (as_units(beyond) < 0);
+        return slot;
     }
     const real key = header->by_bits ? (real)as_units(value) : value;
     const real guess = lesser(greater((key - header->origin) * header->scale, 0), GUIDE_SIZE - 1);
@@ -89,16 +91,27 @@ typedef struct {
     real low;
 } Edge;
 
-INLINE Edge edge_at(const Axis* axis, uint index, real scale) {
-    Edge edge;
 #if DOUBLE
-    edge.high = ((global const double*)axis->edges)[index] * scale;
-    edge.low = index == axis->header.bin_count ? 4 * TINY : 0;
+typedef double StoredEdge;
 #else
-    // The low part is stored as two factors, because it may be too small for one float until it is scaled.
-    const float4 parts = ((global const float4*)axis->edges)[index];
-    edge.high = parts.x * scale;
-    edge.low = fma(parts.y, parts.z * scale, parts.w * (4 * TINY));
+// The low part is stored as two factors, because it may be too small for one float until it is scaled.
+typedef float4 StoredEdge;
+#endif
+
+// The table has a spare entry at its end, so that a loop may load one ahead.
+INLINE StoredEdge stored_edge(const Axis* axis, uint index) {
+    return ((global const StoredEdge*)axis->edges)[index];
+}
+
+INLINE Edge scaled_edge(const Axis* axis, StoredEdge stored, real scale) {
+#if DOUBLE
+    const Edge edge = {stored * scale, stored == axis->header.upper ? 4 * TINY : 0};
+#else
+    const Edge edge = {stored.x * scale, fma(stored.y, stored.z * scale, stored.w * (4 * TINY))};
 #endif
     return edge;
+}
+
+INLINE Edge edge_at(const Axis* axis, uint index, real scale) {
+    return scaled_edge(axis, stored_edge(axis, index), scale);
 }

@@ -5,6 +5,7 @@
 
 #define LAST_AXIS (AXIS_COUNT - 1)
 #define PENDING_COUNT 4
+#define NO_SLOT UINT_MAX
 
 // One piece's part of an axis. Its values are scaled and then taken relative to the first, as are the edges.
 typedef struct {
@@ -42,12 +43,8 @@ INLINE real4 piece_corners(const Corners* v, int piece) {
 }
 
 INLINE void flush(Work* work, Pending* pending, uint entry) {
-    EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
-        if (pending->amounts[entry][series] != 0) {
-            deposit(work->sums, series, work->places[series], pending->slots[entry],
-                    pending->amounts[entry][series]);
-            pending->amounts[entry][series] = 0;
-        }
+    if (pending->slots[entry] != NO_SLOT) {
+        deposit(work->sums, work->places, pending->slots[entry], pending->amounts[entry]);
     }
 }
 
@@ -57,6 +54,9 @@ INLINE void give(Work* work, Pending* pending, uint row, uint column, Moments mo
     if (pending->slots[entry] != slot) {
         flush(work, pending, entry);
         pending->slots[entry] = slot;
+        EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
+            pending->amounts[entry][series] = 0;
+        }
     }
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         const real4 terms =
@@ -88,12 +88,12 @@ INLINE void share_out(Work* work, Pending* pending, uint row, Simplex simplex) {
     }
     const Moments total = moments_of(s);
     Moments given = {0, (real4)(0)};
+    while (slot < last && level_of(work, LAST_AXIS, slot) <= s.a.values[LAST_AXIS]) {
+        ++slot;
+    }
 #pragma unroll 1
     for (bool is_done = false; !is_done; ++slot) {
         const real level = slot < last ? level_of(work, LAST_AXIS, slot) : (real)INFINITY;
-        if (level <= s.a.values[LAST_AXIS]) {
-            continue;
-        }
         is_done = level >= s.d.values[LAST_AXIS];
         Moments below = total;
         if (!is_done) {
@@ -226,10 +226,18 @@ INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample
         return;
     }
     Work work;
+    Amounts amounts[SERIES_COUNT];
+    find_amounts(sums, sample, amounts, work.places);
+#if SMALL_JOINT
+    if (bin_small_joint(sums, axes, sample, amounts, work.places)) {
+        return;
+    }
+#endif
     work.sums = sums;
     work.axes = axes;
     work.is_kept = false;
-    Pending pending = {{0}, {{0}}};
+    Pending pending;
+    vstore4((uint4)(NO_SLOT), 0, pending.slots);
     Pieces pieces;
     copy_pieces(sample, &pieces);
     Corners values[AXIS_COUNT];
@@ -239,9 +247,7 @@ INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample
     }
     Corners integrals[SERIES_COUNT];
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
-        const Amounts amounts = amounts_of(sample, series);
-        integrals[series] = amounts.corners;
-        work.places[series] = place_of(sums, series, amounts.exponent, amounts.is_used);
+        integrals[series] = amounts[series].corners;
         work.remainders[series] = 0;
     }
 

@@ -3,7 +3,7 @@
 // A chunk starts with a table of segments. Each is a part of one block, and gives the offsets of its arrays
 // in units of CHUNK_ALIGNMENT bytes.
 // Defines: one of PARTICLES, SEPARATE_CELLS, BOX_GRID, CURVILINEAR_GRID and INDEXED_CELLS as 1, the others as
-// 0; CORNER_COUNT (of indexed cells: 4 or 8); DIMENSION; ARRAY_COUNT; CHUNK_ALIGNMENT.
+// 0; CORNER_COUNT (of indexed cells: 4 or 8); DIMENSION; NVIDIA; ARRAY_COUNT; CHUNK_ALIGNMENT.
 
 typedef struct {
     uint size;
@@ -27,9 +27,9 @@ typedef struct {
 typedef struct {
     global const uchar* chunk;
     const Segment* segment;
-    size_t index;   // In the segment's cell arrays.
-    uint corner[8]; // In its point arrays, in VTK order. Other shapes are collapsed hexahedra.
-    uint along[3];  // On a grid, the cell's index along each storage axis.
+    size_t index;     // In the segment's cell arrays.
+    size_t corner[8]; // In its point arrays, in VTK order. Other shapes are collapsed hexahedra.
+    uint along[3];    // On a grid, the cell's index along each storage axis.
 } Element;
 
 #define IN_CHUNK(type, element, offset)                                                                      \
@@ -54,16 +54,21 @@ INLINE Element locate(global const uchar* chunk, const Segment* segment, uint in
     const uint row_points = segment->row.size + 1;
     const uint layer_points = DIMENSION == 3 ? row_points * (segment->column.size + 1) : 0;
     const uint lowest = element.along[0] * layer_points + element.along[1] * row_points + element.along[2];
-    const uint8 corners = (uint8)(lowest) + (uint8)(0, 1, 1, 0, 0, 1, 1, 0) +
-                          (uint8)(0, 0, row_points, row_points, 0, 0, row_points, row_points) +
-                          (uint8)((uint4)(0), (uint4)(layer_points));
-#elif INDEXED_CELLS && CORNER_COUNT == 8
-    const uint8 corners = IN_CHUNK(uint8, &element, segment->connectivity)[index];
+    // Neighbours in a row differ by a constant, which costs nothing in an address.
+    element.corner[0] = lowest;
+    element.corner[3] = lowest + row_points;
+    element.corner[4] = lowest + layer_points;
+    element.corner[7] = lowest + row_points + layer_points;
+    element.corner[1] = element.corner[0] + 1;
+    element.corner[2] = element.corner[3] + 1;
+    element.corner[5] = element.corner[4] + 1;
+    element.corner[6] = element.corner[7] + 1;
 #elif INDEXED_CELLS
+#if CORNER_COUNT == 8
+    const uint8 corners = IN_CHUNK(uint8, &element, segment->connectivity)[index];
+#else
     const uint4 stored = IN_CHUNK(uint4, &element, segment->connectivity)[index];
     const uint8 corners = DIMENSION == 3 ? stored.s01223333 : stored.s01230123;
-#else
-    const uint8 corners = (uint8)(0);
 #endif
     element.corner[0] = corners.s0;
     element.corner[1] = corners.s1;
@@ -73,8 +78,16 @@ INLINE Element locate(global const uchar* chunk, const Segment* segment, uint in
     element.corner[5] = corners.s5;
     element.corner[6] = corners.s6;
     element.corner[7] = corners.s7;
+#endif
     return element;
 }
 
-// Generated for each job.
+#if NVIDIA
+#define FETCH_AHEAD(pointer) asm volatile("prefetch.global.L2 [%0];" : : "l"(pointer))
+#else
+#define FETCH_AHEAD(pointer)
+#endif
+
+// Generated for each job. fetch_ahead() brings a separate cell that is needed soon nearer from memory.
+INLINE void fetch_ahead(const Element* element);
 INLINE bool is_ghost(const Element* element);

@@ -42,8 +42,14 @@ INLINE real greatest_of(lanes v) {
     return OVER_PIECES(greater, v);
 }
 
+// Equals sum_of(weights) where v is 1.
 INLINE real weighted_sum(lanes weights, lanes v) {
-    return sum_of(weights * v);
+#if PIECE_COUNT == 1
+    return weights * v;
+#else
+    const real2 halves = fma(weights.s23, v.s23, fma(weights.s45, v.s45, weights.s01 * v.s01));
+    return halves.x + halves.y;
+#endif
 }
 
 INLINE lanes lesser_lanes(lanes a, lanes b) {
@@ -52,6 +58,41 @@ INLINE lanes lesser_lanes(lanes a, lanes b) {
 
 INLINE lanes greater_lanes(lanes a, lanes b) {
     return GREATER(a, b);
+}
+
+// Newton's method, from a guess made of the bits, gives the same result on every device, like the operations
+// that it stands in for. It is cheaper than those, and has no branch.
+#if DOUBLE && PIECE_COUNT > 1
+#define BITS_GUESS(wide, narrow, x, shift) as_double8(wide - (as_long8(x) >> shift))
+#elif DOUBLE
+#define BITS_GUESS(wide, narrow, x, shift) as_double(wide - (as_long(x) >> shift))
+#elif PIECE_COUNT > 1
+#define BITS_GUESS(wide, narrow, x, shift) as_float8(narrow - (as_int8(x) >> shift))
+#else
+#define BITS_GUESS(wide, narrow, x, shift) as_float(narrow - (as_int(x) >> shift))
+#endif
+
+// Within two units in the last place, for TINY <= x <= 2^(VALUE_EXPONENT + 4).
+INLINE lanes reciprocal(lanes x) {
+    lanes r = BITS_GUESS(0x7fde623822fc16e6L, 0x7ef311c7, x, 0);
+#pragma unroll
+    for (int step = 0; step < 1 + DOUBLE; ++step) {
+        const lanes error = fma(-x, r, (lanes)(1));
+        r = fma(r, fma(error, error, error), r);
+    }
+    return fma(r, fma(-x, r, (lanes)(1)), r);
+}
+
+// Within two units in the last place, for +0 and for normal positive x.
+INLINE lanes square_root(lanes x) {
+    lanes r = BITS_GUESS(0x5fe6eb50c7b537a9L, 0x5f375a86, x, 1);
+#pragma unroll
+    for (int step = 0; step < 1 + DOUBLE; ++step) {
+        const lanes error = fma(-(x * r), r, (lanes)(1));
+        r = fma(r * error, fma(error, (lanes)(REAL(0.375)), (lanes)(REAL(0.5))), r);
+    }
+    const lanes root = x * r;
+    return fma(fma(-root, root, x), r * REAL(0.5), root);
 }
 
 // A quantity at the four corners of each piece.

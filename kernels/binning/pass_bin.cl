@@ -19,15 +19,13 @@ PASS_KERNEL bin(WALK_PARAMETERS, global const uchar* restrict x_axis, global con
                 global long* words, global int* owners, global const int* restrict known, global int* found,
                 uint plane_count, uint slot_count, uint copy_count, global ulong* tallies,
                 local window_word* window, uint replica_count) {
-    local int bases[SERIES_COUNT];
-    local uint group_tallies[TALLY_COUNT];
+    local Shared shared;
     local uint x_guide[EVEN_AXES & 1 ? 1 : GUIDE_SIZE];
 
     Pass pass;
     const Planes planes = {
         words + get_group_id(0) % copy_count, owners, known, found, plane_count, slot_count, copy_count};
-    pass.sums.planes = planes;
-    open_accumulator(&pass.sums, window, replica_count, bases, group_tallies);
+    open_accumulator(&pass.sums, planes, &shared, window, replica_count);
     pass.axes[0] = open_axis(x_axis, 0, x_guide);
 #if AXIS_COUNT == 2
     local uint y_guide[EVEN_AXES & 2 ? 1 : GUIDE_SIZE];

@@ -5,11 +5,13 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
 
 // `units` is the integer in which a contribution is handed to the accumulator. It has the width of a real.
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double real;
+typedef double2 real2;
 typedef double4 real4;
 typedef double8 real8;
 typedef long units;
@@ -20,6 +22,7 @@ typedef long units;
 #define MAX_EXPONENT 1023
 #else
 typedef float real;
+typedef float2 real2;
 typedef float4 real4;
 typedef float8 real8;
 typedef int units;

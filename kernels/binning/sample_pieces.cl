@@ -1,5 +1,6 @@
 // A cell that is split into pieces, on which every quantity is linear.
-// Defines: WEIGHT_COUNT; HAS_KAPPA; CUT_COUNT.
+// Defines: WEIGHT_COUNT; FOR_WEIGHTS(macro), which applies a macro to each weight's index; HAS_KAPPA;
+// CUT_COUNT.
 
 typedef struct {
     Corners corners;
@@ -83,9 +84,8 @@ INLINE bool is_valid(const Sample* sample) {
     for (int axis = 0; axis < AXIS_COUNT; ++axis) {
         probe += sample->axes[axis].probe;
     }
-    EACH_SERIES(int weight = 0; weight < WEIGHT_COUNT; ++weight) {
-        probe += sample->weights[weight].probe;
-    }
+#define PROBE_WEIGHT(weight) probe += sample->weights[weight].probe;
+    FOR_WEIGHTS(PROBE_WEIGHT)
 #pragma unroll
     for (int cut = 0; cut < CUT_COUNT; ++cut) {
         probe += sample->cuts[cut].probe;
@@ -139,20 +139,12 @@ INLINE Amounts kappa_amounts(const Sample* sample) {
     const Vector f = frame_steps(scaled_corners(sample->kappa[0].corners, power_of_two(-f_exponent)));
     const Vector g = frame_steps(scaled_corners(sample->kappa[1].corners, power_of_two(-g_exponent)));
     const Vector v = through_frame(shape, cross_of(f, g));
-    const lanes integrals = sqrt(dot_of(v, v)) * (sample->keep * (REAL(1.0) / 6));
+    const lanes integrals = square_root(dot_of(v, v)) * (sample->keep * (REAL(1.0) / 6));
     return positive_amounts(where_solid(shape, integrals, (lanes)(0)),
                             f_exponent + g_exponent + (DIMENSION - 2) * shape->length_exponent);
 }
 
-INLINE Amounts amounts_of(const Sample* sample, int series) {
-    const lanes volumes = sample->shape.volumes * sample->keep;
-    if (series == 0) {
-        return positive_amounts(volumes, sample->shape.volume_exponent);
-    }
-    if (HAS_KAPPA && series == 1) {
-        return kappa_amounts(sample);
-    }
-    const Value* weight = &sample->weights[series - 1 - HAS_KAPPA];
+INLINE Amounts weight_amounts(const Sample* sample, const Value* weight, lanes volumes) {
     const int exponent = scale_exponent(weight->magnitude, VALUE_EXPONENT / 4);
     Corners integrals = scaled_corners(weight->corners, power_of_two(-exponent));
     lanes sizes = (lanes)(0);
@@ -162,6 +154,22 @@ INLINE Amounts amounts_of(const Sample* sample, int series) {
         sizes += fabs(integrals.at[corner]);
     }
     return in_units(integrals, sum_of(sizes) / 4, sample->shape.volume_exponent + exponent, weight->low >= 0);
+}
+
+// The amounts of every series, and where they go.
+INLINE void find_amounts(Accumulator* sums, const Sample* sample, Amounts* amounts, Place* places) {
+    const lanes volumes = sample->shape.volumes * sample->keep;
+    amounts[0] = positive_amounts(volumes, sample->shape.volume_exponent);
+#if HAS_KAPPA
+    amounts[1] = kappa_amounts(sample);
+#endif
+    // A loop would index the sample at run time, which moves all of it from registers to memory.
+#define FIND_WEIGHT(weight)                                                                                  \
+    amounts[1 + HAS_KAPPA + weight] = weight_amounts(sample, &sample->weights[weight], volumes);
+    FOR_WEIGHTS(FIND_WEIGHT)
+    EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
+        places[series] = place_of(sums, series, amounts[series].exponent, amounts[series].is_used);
+    }
 }
 
 // Sets aside an invalid cell, and the pieces that `keep` drops. Returns whether anything is left.

@@ -20,7 +20,11 @@ typedef struct {
     global const uchar *restrict chunk, uint segment_count, uint begin, uint end, uint tile_size
 #define WALK_ARGUMENTS                                                                                       \
     { chunk, segment_count, begin, end, tile_size }
+#if NVIDIA // Its compiler ignores a limit on registers if it knows the size of a group.
+#define PASS_KERNEL kernel void
+#else
 #define PASS_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#endif
 
 INLINE void take(Pass* pass, global const uchar* chunk, const Segment* segment, uint index) {
     const Element element = locate(chunk, segment, index);
@@ -63,6 +67,10 @@ INLINE void take_range(Pass* pass, global const uchar* chunk, const Segment* seg
 #endif
 #pragma unroll 1
     for (; index < end; index += GROUP_SIZE) {
+        if (SEPARATE_CELLS && index + GROUP_SIZE < end) {
+            const Element next = locate(chunk, segment, index + GROUP_SIZE);
+            fetch_ahead(&next);
+        }
         take(pass, chunk, segment, index);
     }
 }

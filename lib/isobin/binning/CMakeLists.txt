@@ -21,6 +21,8 @@ isobin_embed_kernels(isobin_binning
     binning/shape_box.cl
     binning/shape_points.cl
     binning/simplex.cl
+    binning/small_joint.cl
+    binning/spline.cl
     binning/sum.cl
     binning/walk.cl
 )

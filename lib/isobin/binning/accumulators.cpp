@@ -47,6 +47,8 @@ Accumulators::Accumulators(Workplace& workplace, const HistogramLayout& layout, 
     summed_ = workplace.allocate(batch_planes_ * slot_count_ * sizeof(cl_long));
     scanned_ = workplace.allocate(2 * batch_planes_ * edge_count_ * sizeof(cl_long));
     initialise(size_.plane_count);
+    release_planes();
+    may_run_out_ = size_.plane_count < key_count_ - (layout.counts ? ExactSum::digit_count - 1 : 0);
 }
 
 void Accumulators::initialise(std::size_t plane_count) {
@@ -54,6 +56,10 @@ void Accumulators::initialise(std::size_t plane_count) {
     launch_plainly(*workplace_, initialise_);
     const cl::CommandQueue& queue = workplace_->queue();
     queue.enqueueFillBuffer(tallies_, cl_ulong{0}, 0, tally_count * sizeof(cl_ulong));
+}
+
+void Accumulators::release_planes() {
+    const cl::CommandQueue& queue = workplace_->queue();
     queue.enqueueFillBuffer(owners_, cl_int{-1}, 0, (size_.plane_count + 1) * sizeof(cl_int));
     queue.enqueueFillBuffer(known_, cl_int{-1}, 0, key_count_ * sizeof(cl_int));
     queue.enqueueFillBuffer(found_, cl_int{-1}, 0, key_count_ * sizeof(cl_int));
@@ -75,6 +81,9 @@ void Accumulators::drain_into(HistogramSums& sums) {
     const auto counts = workplace_->download<cl_ulong>(tallies_, tally_count);
     sums.tallies += {counts[0], counts[1], counts[2], counts[3], counts[4]};
     initialise(keys.size());
+    if (may_run_out_) {
+        release_planes();
+    }
 }
 
 void Accumulators::sum_planes(std::span<const cl_int> keys, std::size_t first_plane, HistogramSums& sums) {

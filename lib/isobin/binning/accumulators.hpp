@@ -24,6 +24,7 @@ public:
 
 private:
     void initialise(std::size_t plane_count);
+    void release_planes();
     void sum_planes(std::span<const cl_int> keys, std::size_t first_plane, HistogramSums& sums);
 
     Workplace* workplace_;
@@ -33,6 +34,7 @@ private:
     std::size_t edge_count_; ///< 0 if there is no cumulative histogram.
     std::size_t key_count_;
     std::size_t batch_planes_;
+    bool may_run_out_ = true; ///< There are fewer planes than digits.
     cl::Kernel initialise_;
     cl::Kernel split_words_;
     cl::Buffer words_;

@@ -12,15 +12,19 @@
 namespace isobin::binning {
 namespace {
 
-constexpr std::size_t header_bytes = 64;
+constexpr std::size_t header_bytes = 128;
 constexpr unsigned guide_slot_bits = 21;
 
 template <typename Real>
 struct Header {
     Real origin = 0;
     Real scale = 0;
-    Real margin = 0;
     Real upper = 0;
+    Real start = 0;
+    Real steps = 0;
+    Real rounder = 0;
+    std::uint32_t fraction_bits = 0;
+    std::uint32_t clear_mask = 0;
     std::uint32_t bin_count = 0;
     std::uint32_t by_bits = 0;
     std::uint32_t edges_offset = 0;
@@ -48,24 +52,40 @@ std::vector<Real> thresholds_of(const Axis& axis) {
     return thresholds;
 }
 
-/// Sets up the guess for equal bins, and returns whether it is never a quarter of a bin off.
+/// Sets up the guess for equal bins, and returns whether it is close enough. The guess is raised by a margin
+/// that makes it never too low, so only one that is just past a whole number can be wrong.
 template <typename Real>
 bool fit_even(Header<Real>& header, const Axis& axis, const std::vector<Real>& thresholds) {
     const std::vector<double>& edges = axis.edges();
+    const auto bins = static_cast<double>(axis.bin_count());
+    // The share runs from the middle of underflow to the middle of overflow.
     header.origin = nearest_finite<Real>(edges.front());
-    header.scale =
-        nearest_finite<Real>(static_cast<double>(axis.bin_count()) / (edges.back() - edges.front()));
-    const auto guess = [&](Real value) { return std::fma(value - header.origin, header.scale, Real{1}); };
-    for (std::size_t k = 0; k < thresholds.size(); ++k) {
-        const auto slot = static_cast<Real>(k + 1);
-        const Real under = slot - guess(thresholds[k]);
-        const Real over = guess(std::nextafter(thresholds[k], -infinity<Real>)) - slot;
-        if (!(std::abs(under) < Real{0.25} && std::abs(over) < Real{0.25})) {
-            return false;
+    header.scale = nearest_finite<Real>(bins / (bins + 1) / (edges.back() - edges.front()));
+    header.start = nearest_finite<Real>(0.5 / (bins + 1) + (header.origin - edges.front()) * header.scale);
+    header.fraction_bits = (sizeof(Real) == 4 ? 23 : 32) - std::bit_width(axis.slot_count());
+    const std::uint32_t one = 1U << header.fraction_bits;
+    header.steps = static_cast<Real>((bins + 1) * one);
+
+    constexpr Real whole = 1 / std::numeric_limits<Real>::epsilon(); // From here on, every Real is whole.
+    for (std::uint32_t margin = 1; margin <= one / 8 && std::isnormal(header.scale); margin *= 2) {
+        const std::uint32_t least_guess = one / 2 + margin;
+        header.rounder = whole + static_cast<Real>(least_guess);
+        header.clear_mask = one - 2 * margin;
+        const auto guess = [&](Real value) {
+            const Real share =
+                std::clamp<Real>(std::fma(value - header.origin, header.scale, header.start), 0, 1);
+            return static_cast<std::uint64_t>(std::fma(share, header.steps, header.rounder) - whole);
+        };
+        std::uint64_t slot = 0;
+        if (std::ranges::all_of(thresholds, [&](Real threshold) {
+                const std::uint64_t boundary = ++slot * one;
+                return guess(threshold) >= boundary &&
+                       guess(std::nextafter(threshold, -infinity<Real>)) < boundary + 2 * margin;
+            })) {
+            return true;
         }
-        header.margin = std::max({header.margin, under, over});
     }
-    return std::isnormal(header.scale);
+    return false;
 }
 
 template <typename Real>
@@ -149,6 +169,7 @@ AxisTable make_table(const Axis& axis) {
             append(table.bytes, edge_parts(axis.edges()[k], k == axis.bin_count()));
         }
     }
+    table.bytes.resize(table.bytes.size() + sizeof(edge_parts(0, false))); // Kernels load one edge ahead.
     return table;
 }
 

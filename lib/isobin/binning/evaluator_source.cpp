@@ -335,6 +335,19 @@ std::string evaluator_source(const Recipe& recipe, const ChunkFormat& format) {
     std::string text = fmt::format(
         "#line 1 \"evaluator\"\nINLINE bool is_ghost(const Element* element) {{\n    return {};\n}}\n",
         ghosts ? fmt::format("((int){} & {}) != 0", ghosts->at(), format.ghost_bits) : "false");
+    text += "INLINE void fetch_ahead(const Element* element) {\n";
+    for (std::size_t i = 0; format.kind == BlockKind::separate_cells && i < format.arrays.size(); ++i) {
+        const ArrayFormat& array = format.arrays[i];
+        const std::size_t bytes = 8 * array.components * size_of(array.type);
+        const bool is_read = array.role == ArrayRole::points ||
+                             std::ranges::count(recipe.used_inputs(), array.name, &Input::name) > 0;
+        for (std::size_t offset = 0; is_read && array.centering == Centering::point && offset < bytes;
+             offset += 64) {
+            text += fmt::format("    FETCH_AHEAD(ARRAY(uchar, element, {}) + element->index * {} + {});\n", i,
+                                bytes, offset);
+        }
+    }
+    text += "}\n";
     if (format.kind != BlockKind::particles && format.kind != BlockKind::box_grid) {
         text += "INLINE real8 load_coordinate(const Element* element, int dimension) {\n";
         for (std::size_t dimension = 0; dimension < 3; ++dimension) {

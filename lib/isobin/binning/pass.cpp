@@ -57,8 +57,10 @@ cl::Kernel& PassKernels::kernel_for(const PassOptions& options, const ChunkForma
             return kernel;
         }
     }
-    const std::string flags = shape_.register_limit > 0 ? fmt::format("-w -cl-nv-maxrregcount={}", shape_.register_limit) : "-w";
-    const cl::Program program = workplace_->device().build(program_source(recipe_, format, shape_, options), flags);
+    const std::string flags =
+        shape_.register_limit > 0 ? fmt::format("-w -cl-nv-maxrregcount={}", shape_.register_limit) : "-w";
+    const cl::Program program =
+        workplace_->device().build(program_source(recipe_, format, shape_, options), flags);
     return kernels_.emplace_back(format, cl::Kernel(program, kernel_name(options.kind))).second;
 }
 

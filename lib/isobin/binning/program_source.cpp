@@ -42,6 +42,12 @@ constexpr const char* sample_pieces_cl =
 constexpr const char* core_shares_cl =
 #include "kernels/binning/core_shares.cl.inc"
     ;
+constexpr const char* spline_cl =
+#include "kernels/binning/spline.cl.inc"
+    ;
+constexpr const char* small_joint_cl =
+#include "kernels/binning/small_joint.cl.inc"
+    ;
 constexpr const char* simplex_cl =
 #include "kernels/binning/simplex.cl.inc"
     ;
@@ -72,6 +78,7 @@ std::string defines(const Recipe& recipe, const ChunkFormat& format, const Launc
 
     define_flag("DOUBLE", recipe.is_double);
     define_flag("SOLO", shape.is_solo());
+    define_flag("NVIDIA", shape.is_nvidia);
     define("GROUP_SIZE", shape.group_size);
     define("BATCH", format.find(ArrayRole::ghosts) ? 1 : shape.batch);
 
@@ -101,14 +108,16 @@ std::string defines(const Recipe& recipe, const ChunkFormat& format, const Launc
     define("DIGIT_COUNT", ExactSum::digit_count);
     define("UNIT_BIAS", ExactSum::unit_bias);
 
+    std::string weights;
     std::string linear;
-    std::size_t series = recipe.series_count() - formula.weights.size();
-    for (const expression::NodeId weight : formula.weights) {
-        linear += formula.graph[weight].varies ? fmt::format(" | (series) == {}", series) : "";
-        ++series;
+    for (std::size_t i = 0; i < formula.weights.size(); ++i) {
+        const std::size_t series = recipe.series_count() - formula.weights.size() + i;
+        weights += fmt::format(" macro({})", i);
+        linear += formula.graph[formula.weights[i]].varies ? fmt::format(" | (series) == {}", series) : "";
     }
     define_flag("LINEAR_WEIGHTS", !linear.empty());
-    return text + fmt::format("#define IS_LINEAR(series) (0{})\n", linear);
+    return text +
+           fmt::format("#define FOR_WEIGHTS(macro){}\n#define IS_LINEAR(series) (0{})\n", weights, linear);
 }
 
 } // namespace
@@ -133,9 +142,9 @@ std::string program_source(const Recipe& recipe, const ChunkFormat& format, cons
     if (!recipe.splits()) {
         text = text + sample_whole_cl + core_whole_cl;
     } else if (!recipe.clips()) {
-        text = text + sample_pieces_cl + core_shares_cl;
+        text = text + sample_pieces_cl + spline_cl + core_shares_cl;
     } else {
-        text = text + sample_pieces_cl + simplex_cl + core_clip_cl;
+        text = text + sample_pieces_cl + spline_cl + small_joint_cl + simplex_cl + core_clip_cl;
     }
     return text + evaluator_source(recipe, format) + walk_cl +
            std::array{pass_bin_cl, pass_range_cl, pass_collect_cl}.at(static_cast<std::size_t>(options.kind));

@@ -27,13 +27,17 @@ LaunchShape launch_shape(const DeviceInfo& device, const Recipe& recipe, const T
         shape.group_count = device.compute_units * 4;
         shape.copy_count = device.compute_units;
     }
-    if (device.platform.starts_with("NVIDIA")) {
-        shape.register_limit = tuning.register_limit.value_or(0);
+    shape.is_nvidia = device.platform.starts_with("NVIDIA");
+    if (shape.is_nvidia) {
+        // A group has at most 2^16 registers.
+        shape.register_limit = std::min(tuning.register_limit.value_or(recipe.on_particles ? 64 : 128),
+                                        65536 / shape.group_size);
     }
     shape.group_count = tuning.group_count.value_or(shape.group_count);
 
     // What the kernel declares for itself: a guide for each axis, a base for each series, and the tallies.
-    const std::uint64_t declared = (recipe.formula.axes.size() * guide_size + recipe.series_count() + 64) * 4;
+    const std::uint64_t declared =
+        (recipe.formula.axes.size() * guide_size + recipe.series_count() + 128) * 4;
     const std::uint64_t offered = std::min(local_bytes, device.local_bytes);
     shape.local_bytes = std::min(tuning.local_bytes.value_or(offered), offered - std::min(offered, declared));
     return shape;

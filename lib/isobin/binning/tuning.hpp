@@ -22,7 +22,7 @@ struct Tuning {
     std::optional<std::size_t> batch;         ///< Particles that a work-item loads at once.
     std::optional<std::uint64_t> local_bytes; ///< For a group's accumulator; 0 sends all to global memory.
     std::optional<std::uint64_t> chunk_bytes;
-    std::optional<std::size_t> thread_count; ///< Of readers.
+    std::optional<std::size_t> thread_count;   ///< Of readers.
     std::optional<std::size_t> register_limit; ///< For each work-item, on NVIDIA GPUs; 0 for none.
 };
 
@@ -30,8 +30,9 @@ struct LaunchShape {
     std::size_t group_size = 1;
     std::size_t group_count = 1;
     std::size_t batch = 1;
+    bool is_nvidia = false;
     std::size_t register_limit = 0; ///< For each work-item; 0 leaves it to the compiler.
-    std::size_t tile_size = 1; ///< Elements that a group takes at a time.
+    std::size_t tile_size = 1;      ///< Elements that a group takes at a time.
     std::uint64_t local_bytes = 0;
     std::size_t copy_count = 1; ///< The most copies of the accumulators that would help.
 
