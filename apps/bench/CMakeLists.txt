@@ -1,8 +1,9 @@
-option(ISOBIN_BENCH_PEERS "Compare the primitives with Boost.Compute, ViennaCL and CUB, where found" OFF)
+option(ISOBIN_BENCH_PEERS "Compare with Boost.Compute, ViennaCL and CUB, where found" OFF)
 
-add_executable(isobin-bench main.cpp measure.cpp primitives.cpp)
+add_executable(isobin-bench kernels.cpp main.cpp measure.cpp primitives.cpp workload.cpp)
 isobin_configure(isobin-bench)
-target_link_libraries(isobin-bench PRIVATE isobin::device isobin::primitives CLI11::CLI11 fmt::fmt)
+target_link_libraries(isobin-bench PRIVATE isobin::generate isobin::pipeline CLI11::CLI11 fmt::fmt)
+configure_file(runs.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/isobin-bench-runs.py COPYONLY)
 
 if(ISOBIN_BENCH_PEERS)
     include(peers.cmake)

@@ -1,8 +1,11 @@
 #include "commands.hpp"
+#include "kernels.hpp"
 
 #include "isobin/model/error.hpp"
 
 #include <fmt/core.h>
+
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -11,6 +14,18 @@ namespace {
 int report(const std::string& message, isobin::ExitCode code) {
     std::fprintf(stderr, "isobin-bench: %s\n", message.c_str());
     return static_cast<int>(code);
+}
+
+/// Becomes the Python script that lies beside this program.
+void run_script(const std::string& name, const std::string& device, const std::vector<std::string>& more) {
+    const std::string script = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+    std::vector<const char*> words{"python3", script.c_str(), "--device", device.c_str()};
+    for (const std::string& word : more) {
+        words.push_back(word.c_str());
+    }
+    words.push_back(nullptr);
+    execvp(words[0], const_cast<char* const*>(words.data()));
+    throw isobin::JobError("python3 could not be started; install it, with h5py and CuPy");
 }
 
 int run(int argc, char** argv) {
@@ -31,6 +46,23 @@ int run(int argc, char** argv) {
     };
 
     bench::add_primitives(app, open_device);
+
+    bench::KernelOptions kernel_options;
+    CLI::App* kernels =
+        app.add_subcommand("kernels", "Time the binning kernels on data that lies on the device");
+    kernels->add_option("--only", kernel_options.only, "The rows to time")->delimiter(',');
+    kernels->add_option("--scratch", kernel_options.scratch, "A folder for the generated inputs");
+    kernels->add_flag("--small", kernel_options.small, "Use tiny inputs, to try the benchmark itself");
+    kernels->callback([&] { bench::time_kernels(open_device(), kernel_options); });
+
+    app.add_subcommand("context", "Only open the device: the least that any job takes")->callback([&] {
+        open_device();
+    });
+
+    CLI::App* runs =
+        app.add_subcommand("runs", "Time whole runs beside scripts; needs Python with h5py and CuPy");
+    runs->fallthrough(false)->allow_extras()->set_help_flag();
+    runs->callback([&] { run_script("isobin-bench-runs.py", wanted, runs->remaining()); });
 
     try {
         app.parse(argc, argv);

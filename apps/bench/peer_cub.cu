@@ -1,5 +1,6 @@
 #include "peers.hpp"
 
+#include <cub/device/device_histogram.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
@@ -70,18 +71,55 @@ private:
     std::size_t scratch_bytes_ = 0;
 };
 
+bool select_device(const std::string& name) {
+    cudaDeviceProp properties{};
+    for (int device = 0; cudaGetDeviceProperties(&properties, device) == cudaSuccess; ++device) {
+        if (name == properties.name) {
+            check(cudaSetDevice(device));
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 std::unique_ptr<Contender> cub_on(const std::string& device_name, const std::uint32_t* input,
                                   std::size_t length) {
-    cudaDeviceProp properties{};
-    for (int device = 0; cudaGetDeviceProperties(&properties, device) == cudaSuccess; ++device) {
-        if (device_name == properties.name) {
-            check(cudaSetDevice(device));
-            return std::make_unique<Cub>(input, length);
-        }
+    return select_device(device_name) ? std::make_unique<Cub>(input, length) : nullptr;
+}
+
+std::function<double()> cub_histogram(const std::string& device_name, const float* values, std::size_t length,
+                                      std::size_t bin_count) {
+    if (!select_device(device_name)) {
+        return {};
     }
-    return nullptr;
+    const std::shared_ptr<void> input = allocate(length * sizeof *values);
+    const std::shared_ptr<std::uint32_t> counts = allocate(bin_count * sizeof(std::uint32_t));
+    check(cudaMemcpy(input.get(), values, length * sizeof *values, cudaMemcpyHostToDevice));
+    const auto call = [=](void* scratch, std::size_t bytes) {
+        check(cub::DeviceHistogram::HistogramEven(scratch, bytes, static_cast<const float*>(input.get()),
+                                                  counts.get(), static_cast<int>(bin_count + 1), 0.0F, 1.0F,
+                                                  static_cast<int>(length)));
+        return bytes;
+    };
+    const std::size_t scratch_bytes = call(nullptr, 0);
+    const std::shared_ptr<void> scratch = allocate(scratch_bytes);
+    return [=] {
+        cudaEvent_t first = nullptr;
+        cudaEvent_t last = nullptr;
+        float milliseconds = 0;
+        check(cudaEventCreate(&first));
+        check(cudaEventCreate(&last));
+        check(cudaEventRecord(first));
+        call(scratch.get(), scratch_bytes);
+        check(cudaEventRecord(last));
+        check(cudaEventSynchronize(last));
+        check(cudaEventElapsedTime(&milliseconds, first, last));
+        check(cudaEventDestroy(first));
+        check(cudaEventDestroy(last));
+        return milliseconds / 1e3;
+    };
 }
 
 } // namespace isobin::bench

@@ -1,4 +1,4 @@
-// The libraries that `isobin-bench primitives` compares. Each peer is defined only if CMake found it.
+// The libraries that isobin-bench compares. Each peer is defined only if CMake found it.
 #pragma once
 
 #include <CL/cl.h>
@@ -34,5 +34,10 @@ using OpenClLibrary = std::function<void(Work work, cl_mem input, cl_mem output,
 /// Null if CUDA has no device of this name.
 [[nodiscard]] std::unique_ptr<Contender> cub_on(const std::string& device_name, const std::uint32_t* input,
                                                 std::size_t length);
+
+/// Counts the values in equal bins from 0 to 1, and returns the seconds that took. Empty if CUDA has no
+/// device of this name.
+[[nodiscard]] std::function<double()> cub_histogram(const std::string& device_name, const float* values,
+                                                    std::size_t length, std::size_t bin_count);
 
 } // namespace isobin::bench

@@ -8,30 +8,51 @@
 
 namespace isobin::binning {
 
+namespace {
+
+struct GpuFit {
+    std::size_t group_size;
+    std::size_t groups_per_unit;
+    std::size_t registers;
+};
+
+/// Measured on an H200. Particles are bound by memory, and want many loads in flight. Split cells are bound
+/// by arithmetic, and want as many work-items as can have their splines in registers.
+GpuFit gpu_fit(const Recipe& recipe) {
+    if (recipe.on_particles) {
+        return {1024, 2, 64};
+    }
+    if (recipe.splits() && recipe.is_double) {
+        return {128, 16, 255};
+    }
+    return recipe.clips() ? GpuFit{128, 16, 168} : GpuFit{256, 16, 128};
+}
+
+} // namespace
+
 LaunchShape launch_shape(const DeviceInfo& device, const Recipe& recipe, const Tuning& tuning) {
-    LaunchShape shape;
+    LaunchShape shape{.is_nvidia = device.platform.starts_with("NVIDIA")};
     std::uint64_t local_bytes = 256 << 10;
     if (tuning.gpu_style.value_or(!device.is_cpu)) {
-        // Particles are bound by memory and want many loads in flight. Cells are bound by arithmetic, need
-        // many registers, and rely on the cache that local memory takes its room from.
-        const std::size_t group_size = recipe.on_particles ? 512 : recipe.clips() ? 128 : 256;
+        const GpuFit fit = gpu_fit(recipe);
         const std::size_t words = recipe.used_inputs().size() * (recipe.is_double ? 2 : 1);
+        // Without a say in registers, a larger group might not fit a compute unit.
+        const std::size_t group_size =
+            shape.is_nvidia ? fit.group_size : std::min<std::size_t>(fit.group_size, 256);
         shape.group_size = std::min(tuning.group_size.value_or(group_size), device.max_group_size);
         shape.batch = recipe.on_particles ? tuning.batch.value_or(words <= 2 ? 8 : words <= 6 ? 4 : 1) : 1;
         shape.tile_size = shape.group_size * (recipe.on_particles ? 2 * shape.batch : 4);
-        shape.group_count = device.compute_units * (recipe.on_particles ? 4 : 16);
+        shape.group_count = device.compute_units * fit.groups_per_unit;
         shape.copy_count = 32;
         local_bytes = 48 << 10;
+        if (shape.is_nvidia) { // A group has at most 2^16 registers.
+            shape.register_limit =
+                std::min(tuning.register_limit.value_or(fit.registers), 65536 / shape.group_size);
+        }
     } else {
         shape.tile_size = recipe.splits() ? 512 : 16384;
         shape.group_count = device.compute_units * 4;
         shape.copy_count = device.compute_units;
-    }
-    shape.is_nvidia = device.platform.starts_with("NVIDIA");
-    if (shape.is_nvidia) {
-        // A group has at most 2^16 registers.
-        shape.register_limit = std::min(tuning.register_limit.value_or(recipe.on_particles ? 64 : 128),
-                                        65536 / shape.group_size);
     }
     shape.group_count = tuning.group_count.value_or(shape.group_count);
 
