@@ -2,7 +2,13 @@
 # depend on whether the compiler fuses a multiplication with an addition.
 function(isobin_configure target)
     target_compile_features(${target} PUBLIC cxx_std_20)
-    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;$<$<BOOL:${ISOBIN_WERROR}>:-Werror>>")
+    set(options -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+    if(ISOBIN_WERROR)
+        # When it optimises, GCC 12 gives these three wrongly inside std::string and std::vector.
+        list(APPEND options -Werror -Wno-unknown-warning-option
+             -Wno-error=maybe-uninitialized -Wno-error=restrict -Wno-error=array-bounds)
+    endif()
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
 endfunction()
 
