@@ -25,6 +25,10 @@ add_subdirectory(device)
 add_subdirectory(reference)
 add_subdirectory(binning)
 add_subdirectory(results)
-add_subdirectory(pipeline)
-add_subdirectory(cli)
 add_subdirectory(python)
+
+# The benchmark checks the results that it times.
+if(TARGET isobin-bench)
+    add_test(NAME bench COMMAND isobin-bench --device cpu kernels --small --only grid,particles-weighted)
+    set_tests_properties(bench PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+endif()

@@ -2,6 +2,7 @@
 #include "outcome.hpp"
 
 #include "isobin/device/device.hpp"
+#include "isobin/primitives/primitives.hpp"
 
 #include <csignal>
 #include <cstdio>
@@ -18,6 +19,8 @@ Outcome outcome_of(const std::function<ExitCode()>& body) {
         return {error.code(), error.what()};
     } catch (const cl::Error& error) {
         return {ExitCode::device, describe(error)};
+    } catch (const primitives::Error& error) {
+        return {ExitCode::device, error.what()};
     } catch (const std::bad_alloc&) {
         return {ExitCode::failed, "out of memory; lower `memory`, or give the job more"};
     } catch (const std::exception& error) {

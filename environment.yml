@@ -1,0 +1,28 @@
+# Everything that ./bootstrap needs, for a machine on which you have no root.
+name: isobin
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - clhpp
+  - ocl-icd
+  - ocl-icd-system # Shows the machine's own GPU driver.
+  - pocl
+  - hdf5
+  - eigen
+  - cli11
+  - fmt
+  - tomlplusplus
+  - nlohmann_json
+  - pugixml
+  - libpng
+  - zlib
+  - libdeflate
+  - xxhash
+  - openmpi
+  - catch2
