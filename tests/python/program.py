@@ -17,6 +17,7 @@ import numpy as np
 ROOT = Path(__file__).parents[2]
 DEVICE = os.environ.get("ISOBIN_TEST_DEVICE", "cpu")
 WEIGHTED = ["--field", "h", "--weight", "mass=w"]
+GRID_JOB = ["--field", "h", "--kappa", "f,g", "--range", -1.5, 1.5]
 
 
 def command(*words):

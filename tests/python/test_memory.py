@@ -8,11 +8,21 @@ import sys
 import numpy as np
 import oracle
 import pytest
-from program import DEVICE, WEIGHTED, Result, command, isobin, needed_mebibytes, particles, refusal, write
+from program import (
+    DEVICE,
+    GRID_JOB,
+    WEIGHTED,
+    Result,
+    command,
+    isobin,
+    needed_mebibytes,
+    particles,
+    refusal,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
-GRID_JOB = ["--field", "h", "--kappa", "f,g", "--range", -1.5, 1.5]
 MESH_JOB = ["--field", "h", "--range", 0, 3, "--set", "connectivity=cells", "--set", "vertices=points"]
 
 

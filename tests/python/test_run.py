@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import oracle
 import pytest
-from program import DEVICE, ROOT, WEIGHTED, Result, command, exact_sums, isobin, particles, write
+from program import DEVICE, GRID_JOB, ROOT, WEIGHTED, Result, command, exact_sums, isobin, particles, write
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -18,7 +18,6 @@ STORAGE = {
     "chunked": {"chunks": True},
     "gzip": {"compression": "gzip", "shuffle": True, "fletcher32": True},
 }
-GRID_JOB = ["--field", "h", "--kappa", "f,g", "--range", -1.5, 1.5]
 
 
 def check_exact(result, data):
