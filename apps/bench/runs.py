@@ -125,7 +125,9 @@ class Bench:
             tables = (f"[[histogram]]\nname = 'h{k}'\nbins = {110 - k}\n{table}\n" for k in range(count))
             job.write_text(f"[input]\nfiles = '{self.data.name}'\n{''.join(tables)}")
             seconds.append(self.run(job)[1])
-        row(work, f"{seconds[1]:.3f} s", f"one histogram {seconds[0]:.3f} s ({seconds[1] / seconds[0]:.2f} x)")
+        row(
+            work, f"{seconds[1]:.3f} s", f"one histogram {seconds[0]:.3f} s ({seconds[1] / seconds[0]:.2f} x)"
+        )
 
     def contiguous(self) -> None:
         self.generate_particles(self.bytes // 8)
