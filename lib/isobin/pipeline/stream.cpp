@@ -9,6 +9,54 @@ namespace isobin::pipeline {
 
 using binning::DeviceChunk;
 
+namespace {
+
+/// Reports chunks when their kernels have finished, which may be long after they were enqueued.
+class RunningChunks {
+public:
+    RunningChunks(const cl::CommandQueue& queue, const StreamRequest& request)
+        : queue_(queue), request_(request) {}
+
+    /// Enqueues the chunk's kernels, and returns an event for their end.
+    cl::Event start(const DeviceChunk& chunk, std::uint64_t bytes_read) {
+        request_.consume(chunk);
+        cl::Event done;
+        queue_.enqueueMarkerWithWaitList(nullptr, &done);
+        queue_.flush();
+        running_.push_back({done, chunk.element_count, bytes_read});
+        while (!running_.empty() &&
+               running_.front().done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE) {
+            report_oldest();
+        }
+        return done;
+    }
+
+    void finish() {
+        while (!running_.empty()) {
+            running_.front().done.wait();
+            report_oldest();
+        }
+    }
+
+private:
+    struct Running {
+        cl::Event done;
+        std::uint64_t element_count = 0;
+        std::uint64_t bytes_read = 0;
+    };
+
+    void report_oldest() {
+        request_.on_chunk(running_.front().element_count, running_.front().bytes_read);
+        running_.pop_front();
+    }
+
+    const cl::CommandQueue& queue_;
+    const StreamRequest& request_;
+    std::deque<Running> running_;
+};
+
+} // namespace
+
 /// A place in the ring: memory for the readers to fill, and the buffer from which kernels take it.
 class Stream::Slot {
 public:
@@ -66,11 +114,7 @@ public:
         return buffer_;
     }
 
-    /// Call once the chunk's kernels are enqueued.
-    void close() {
-        workplace_->queue().enqueueMarkerWithWaitList(nullptr, &consumed_);
-        workplace_->queue().flush();
-    }
+    void set_consumed(cl::Event done) { consumed_ = std::move(done); }
 
 private:
     static void wait_for(const cl::Event& event) {
@@ -152,10 +196,11 @@ std::optional<std::uint64_t> Stream::room_to_keep(const StreamRequest& request) 
 std::uint64_t Stream::run(const StreamRequest& request) {
     const KeptKey key{request.identity, request.elements.begin, request.elements.end};
     if (const auto found = kept_.find(key); found != kept_.end()) {
+        RunningChunks running(workplace_->queue(), request);
         for (const DeviceChunk& chunk : found->second) {
-            request.consume(chunk);
-            request.on_chunk(chunk.element_count, 0);
+            running.start(chunk, 0);
         }
+        running.finish();
         return request.elements.end;
     }
     const std::optional<std::uint64_t> bytes = request.keep ? room_to_keep(request) : std::nullopt;
@@ -171,6 +216,7 @@ std::uint64_t Stream::run(const StreamRequest& request) {
 std::uint64_t Stream::read(const StreamRequest& request, std::vector<DeviceChunk>* kept) {
     Cutter cutter(request.blocks, request.elements, limits_.chunk_bytes);
     PointCache points(limits_.point_bytes);
+    RunningChunks running(workplace_->queue(), request);
     std::deque<ChunkFill> fills;
     std::size_t started = 0;
     bool is_stopped = false;
@@ -195,15 +241,14 @@ std::uint64_t Stream::read(const StreamRequest& request, std::vector<DeviceChunk
         Slot& slot = *slots_[finished % ring_size];
         const DeviceChunk uploaded{slot.upload(filled), chunk.segments.front().source->format,
                                    chunk.segments.size(), chunk.element_count};
-        request.consume(uploaded);
-        slot.close();
+        slot.set_consumed(running.start(uploaded, size_of(filled)));
         if (kept != nullptr) {
             kept->push_back(uploaded);
         }
         fills.pop_front();
         start_fill();
-        request.on_chunk(uploaded.element_count, size_of(filled));
     }
+    running.finish();
     return cutter.position();
 }
 

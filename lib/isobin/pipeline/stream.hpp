@@ -14,7 +14,7 @@ struct StreamRequest {
     Range elements;
     /// Enqueues kernels for a chunk on the workplace's queue.
     std::function<void(const binning::DeviceChunk&)> consume;
-    /// Told the elements of each chunk, and the bytes that had to be read for it.
+    /// Told the elements of each finished chunk, and the bytes that had to be read for it.
     std::function<void(std::uint64_t, std::uint64_t)> on_chunk;
     /// Asked now and then whether to end early.
     std::function<bool()> should_stop;
@@ -33,7 +33,7 @@ public:
     Stream& operator=(const Stream&) = delete;
     ~Stream();
 
-    /// Returns the end of the range that was consumed. Its kernels may still be running.
+    /// Returns the end of the range that was consumed.
     std::uint64_t run(const StreamRequest& request);
 
     /// Lowers the limits on memory, and lets go of the buffers and kept chunks that exceed them.
