@@ -222,27 +222,39 @@ INLINE void pass_on(Accumulator* sums, int series, Place place, uint slot, int c
     }
 }
 
-// Adds an amount of each series to one slot. The common part has no branch, so that the additions of all
-// series are under way at once.
-INLINE void deposit(Accumulator* sums, const Place* places, uint slot, const units* amounts) {
-    int carries[SERIES_COUNT];
-    bool is_done = WINDOWED;
+// Adds an amount of each series to one slot, in two parts. The first has no branch, so that its additions
+// are under way together, and while the caller computes. The second seldom has anything to do.
+INLINE void begin_deposit(Accumulator* sums, const Place* places, uint slot, const units* amounts,
+                          units* rests) {
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         const bool fits = fits_window(places[series]);
         const Place inside = {places[series].position, fits ? places[series].level : 0};
-        carries[series] = WINDOWED ? add_inside(sums, series, inside, slot, fits ? amounts[series] : 0) : 0;
-        is_done &= (fits ? carries[series] : amounts[series]) == 0;
+        const int carry = WINDOWED ? add_inside(sums, series, inside, slot, fits ? amounts[series] : 0) : 0;
+        rests[series] = fits ? carry : amounts[series];
     }
-    if (is_done) {
+}
+
+INLINE void end_deposit(Accumulator* sums, const Place* places, uint slot, const units* rests) {
+    units any = 0;
+    EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
+        any |= rests[series];
+    }
+    if (any == 0) {
         return;
     }
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         if (fits_window(places[series])) {
-            pass_on(sums, series, places[series], slot, carries[series]);
-        } else if (amounts[series] != 0) {
-            add_outside(sums, series, places[series].position, slot, amounts[series]);
+            pass_on(sums, series, places[series], slot, (int)rests[series]);
+        } else if (rests[series] != 0) {
+            add_outside(sums, series, places[series].position, slot, rests[series]);
         }
     }
+}
+
+INLINE void deposit(Accumulator* sums, const Place* places, uint slot, const units* amounts) {
+    units rests[SERIES_COUNT];
+    begin_deposit(sums, places, slot, amounts, rests);
+    end_deposit(sums, places, slot, rests);
 }
 
 // Adds value * 2^exponent, for a finite value.

@@ -98,20 +98,12 @@ typedef double StoredEdge;
 typedef float4 StoredEdge;
 #endif
 
-// The table has a spare entry at its end, so that a loop may load one ahead.
-INLINE StoredEdge stored_edge(const Axis* axis, uint index) {
-    return ((global const StoredEdge*)axis->edges)[index];
-}
-
-INLINE Edge scaled_edge(const Axis* axis, StoredEdge stored, real scale) {
+INLINE Edge edge_at(const Axis* axis, uint index, real scale) {
+    const StoredEdge stored = ((global const StoredEdge*)axis->edges)[index];
 #if DOUBLE
     const Edge edge = {stored * scale, stored == axis->header.upper ? 4 * TINY : 0};
 #else
     const Edge edge = {stored.x * scale, fma(stored.y, stored.z * scale, stored.w * (4 * TINY))};
 #endif
     return edge;
-}
-
-INLINE Edge edge_at(const Axis* axis, uint index, real scale) {
-    return scaled_edge(axis, stored_edge(axis, index), scale);
 }

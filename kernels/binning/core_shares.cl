@@ -4,6 +4,18 @@ INLINE bool is_partly_kept(const Sample* sample) {
     return weighted_sum(sample->shape.volumes, sample->keep) > 0;
 }
 
+// What lies below the edge and is not yet `given`.
+INLINE void take_parts(const Spline* spline, Edge edge, const Amounts* amounts, const units* totals,
+                       units* given, units* parts) {
+    const lanes shares = share_below(spline, (lanes)(edge.high), edge.low);
+    EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
+        units below = (units)weighted_sum(amounts[series].corners.at[0], shares);
+        below = amounts[series].is_positive ? min(max(below, given[series]), totals[series]) : below;
+        parts[series] = below - given[series];
+        given[series] = below;
+    }
+}
+
 INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample) {
     if (!set_aside(sums, sample)) {
         return;
@@ -23,22 +35,19 @@ INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample
     const uint first = slot_of(axes, value->low);
     const uint last = slot_of(axes, value->high);
     if (first < last) {
-        StoredEdge next = stored_edge(axes, first);
         const real scale = power_of_two(-scale_exponent(value->magnitude, VALUE_EXPONENT));
+        const Edge lowest = edge_at(axes, first, scale);
         const Spline spline = spline_of(scaled_corners(value->corners, scale));
+        take_parts(&spline, lowest, amounts, totals, given, parts);
 #pragma unroll 1
-        for (uint slot = first; slot < last; ++slot) {
-            const Edge edge = scaled_edge(axes, next, scale);
-            next = stored_edge(axes, slot + 1);
-            const lanes shares = share_below(&spline, (lanes)(edge.high), edge.low);
-            EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
-                units below = (units)weighted_sum(amounts[series].corners.at[0], shares);
-                below = amounts[series].is_positive ? min(max(below, given[series]), totals[series]) : below;
-                parts[series] = below - given[series];
-                given[series] = below;
-            }
-            deposit(sums, places, slot, parts);
+        for (uint slot = first; slot + 1 < last; ++slot) {
+            const Edge edge = edge_at(axes, slot + 1, scale);
+            units rests[SERIES_COUNT];
+            begin_deposit(sums, places, slot, parts, rests);
+            take_parts(&spline, edge, amounts, totals, given, parts);
+            end_deposit(sums, places, slot, rests);
         }
+        deposit(sums, places, last - 1, parts);
     }
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         parts[series] = totals[series] - given[series];

@@ -28,6 +28,17 @@ typedef real8 lanes;
 #define OVER_PIECES(join, v) join(join(join((v).s0, (v).s4), (v).s2), join(join((v).s1, (v).s5), (v).s3))
 #endif
 
+#if PIECE_COUNT == 1
+#define BITS_OF as_units
+#define FROM_BITS as_real
+#elif DOUBLE
+#define BITS_OF as_long8
+#define FROM_BITS as_double8
+#else
+#define BITS_OF as_int8
+#define FROM_BITS as_float8
+#endif
+
 #define ADD(a, b) ((a) + (b))
 
 INLINE real sum_of(lanes v) {
@@ -62,15 +73,7 @@ INLINE lanes greater_lanes(lanes a, lanes b) {
 
 // Newton's method, from a guess made of the bits, gives the same result on every device, like the operations
 // that it stands in for. It is cheaper than those, and has no branch.
-#if DOUBLE && PIECE_COUNT > 1
-#define BITS_GUESS(wide, narrow, x, shift) as_double8(wide - (as_long8(x) >> shift))
-#elif DOUBLE
-#define BITS_GUESS(wide, narrow, x, shift) as_double(wide - (as_long(x) >> shift))
-#elif PIECE_COUNT > 1
-#define BITS_GUESS(wide, narrow, x, shift) as_float8(narrow - (as_int8(x) >> shift))
-#else
-#define BITS_GUESS(wide, narrow, x, shift) as_float(narrow - (as_int(x) >> shift))
-#endif
+#define BITS_GUESS(wide, narrow, x, shift) FROM_BITS((units)(DOUBLE ? wide : narrow) - (BITS_OF(x) >> shift))
 
 // Within two units in the last place, for TINY <= x <= 2^(VALUE_EXPONENT + 4).
 INLINE lanes reciprocal(lanes x) {

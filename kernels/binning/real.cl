@@ -34,8 +34,9 @@ typedef int units;
 #endif
 #define UNIT_BITS (8 * (int)sizeof(units))
 
-// For values that are not NaN. A CPU has one instruction for the comparison, a GPU for fmin and fmax.
-#if SOLO
+// For values that are not NaN. A CPU has one instruction for the comparison, and a GPU for fmin and fmax of
+// floats.
+#if SOLO || DOUBLE
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #else

@@ -46,7 +46,13 @@ INLINE Spline spline_of(Corners corners) {
 
 // How far through a span the level high + low is, from 0 to 1.
 INLINE lanes progress(lanes start, lanes inverse_width, lanes high, real low) {
-    return lesser_lanes(greater_lanes(((high - start) + low) * inverse_width, (lanes)(0)), (lanes)(1));
+    const lanes u = ((high - start) + low) * inverse_width;
+#if DOUBLE && !SOLO
+    // A GPU compares the high halves of the bits much faster than the doubles.
+    return BITS_OF(u) >= as_long(1.0) ? (lanes)(1) : FROM_BITS(BITS_OF(u) & ~(BITS_OF(u) >> 63));
+#else
+    return lesser_lanes(greater_lanes(u, (lanes)(0)), (lanes)(1));
+#endif
 }
 
 // The share of each piece below the level high + low.

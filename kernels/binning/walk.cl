@@ -48,7 +48,8 @@ INLINE void take(Pass* pass, global const uchar* chunk, const Segment* segment, 
 }
 
 INLINE void take_range(Pass* pass, global const uchar* chunk, const Segment* segment, uint begin, uint end) {
-    uint index = begin + get_local_id(0);
+    const uint item = get_local_id(0);
+    uint index = begin + item;
 #if BATCH > 1
 #pragma unroll 1
     for (; index + (BATCH - 1) * GROUP_SIZE < end; index += BATCH * GROUP_SIZE) {
@@ -66,12 +67,18 @@ INLINE void take_range(Pass* pass, global const uchar* chunk, const Segment* seg
     }
 #endif
 #pragma unroll 1
-    for (; index < end; index += GROUP_SIZE) {
+    for (; index - (PARTICLES ? 0 : item) < end; index += GROUP_SIZE) {
+#if NVIDIA && !PARTICLES
+        // Work-items that parted ways in one cell would otherwise stay apart in the next.
+        asm volatile("bar.warp.sync 0xffffffff;");
+#endif
         if (SEPARATE_CELLS && index + GROUP_SIZE < end) {
             const Element next = locate(chunk, segment, index + GROUP_SIZE);
             fetch_ahead(&next);
         }
-        take(pass, chunk, segment, index);
+        if (index < end) {
+            take(pass, chunk, segment, index);
+        }
     }
 }
 

@@ -169,7 +169,6 @@ AxisTable make_table(const Axis& axis) {
             append(table.bytes, edge_parts(axis.edges()[k], k == axis.bin_count()));
         }
     }
-    table.bytes.resize(table.bytes.size() + sizeof(edge_parts(0, false))); // Kernels load one edge ahead.
     return table;
 }
 

@@ -16,14 +16,14 @@ struct GpuFit {
     std::size_t registers;
 };
 
-/// Measured on an H200. Particles are bound by memory, and want many loads in flight. Split cells are bound
+/// Measured on an H100 and an H200. Particles are bound by memory, and want many loads in flight. Split cells are bound
 /// by arithmetic, and want as many work-items as can have their splines in registers.
 GpuFit gpu_fit(const Recipe& recipe) {
     if (recipe.on_particles) {
         return {1024, 2, 64};
     }
     if (recipe.splits() && recipe.is_double) {
-        return {128, 16, 255};
+        return {recipe.clips() ? 128U : 256U, 16, 255};
     }
     return recipe.clips() ? GpuFit{128, 16, 168} : GpuFit{256, 16, 128};
 }
