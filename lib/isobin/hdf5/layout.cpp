@@ -1,5 +1,6 @@
 #include "isobin/hdf5/layout.hpp"
 
+#include "isobin/hdf5/file_log.hpp"
 #include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
@@ -149,7 +150,15 @@ public:
         std::error_code error;
         const std::uint64_t size = std::filesystem::file_size(holder, error);
         file_bytes += error ? 0 : size;
-        is_open_ended = is_open_ended || H5Pget_external_count(properties) > 0;
+        FileLog::note(holder);
+        for (int i = 0; i < H5Pget_external_count(properties); ++i) {
+            std::array<char, 4096> name{};
+            H5Pget_external(properties, i, name.size() - 1, name.data(), nullptr, nullptr);
+            if (std::filesystem::exists(name.data(), error)) {
+                FileLog::note(name.data());
+            }
+            is_open_ended = true;
+        }
         if (H5Pget_nfilters(properties) > 0) {
             static_cast<void>(own_filters(dataset, properties));
             decoded_bytes = std::max(decoded_bytes, bytes_of(chunk_shape(dataset, properties), dataset));

@@ -1,5 +1,6 @@
 #include "isobin/readers/input.hpp"
 
+#include "isobin/hdf5/file_log.hpp"
 #include "isobin/model/error.hpp"
 #include "isobin/readers/patterns.hpp"
 #include "isobin/readers/pieces.hpp"
@@ -79,6 +80,18 @@ std::vector<std::size_t> select_steps(const InputOptions& options, const DataSet
     return steps;
 }
 
+void add_unnamed_files(Snapshot& snapshot, const std::set<std::filesystem::path>& holders) {
+    std::set<std::filesystem::path> known;
+    for (const std::filesystem::path& file : snapshot.files) {
+        known.insert(weakly_canonical(file));
+    }
+    for (const std::filesystem::path& holder : holders) {
+        if (known.insert(weakly_canonical(holder)).second) {
+            snapshot.files.push_back(holder);
+        }
+    }
+}
+
 } // namespace
 
 struct Input::State {
@@ -88,6 +101,8 @@ struct Input::State {
 
     /// The last reader is kept, since it may have parsed or scanned much that the next step needs too.
     std::mutex mutex;
+    /// For each file and step, the files that hold its values.
+    std::map<std::pair<std::filesystem::path, std::size_t>, std::set<std::filesystem::path>> holders;
     std::filesystem::path open_file;
     ReaderPtr open;
 
@@ -166,7 +181,12 @@ Snapshot Input::snapshot(std::size_t index, const Request& request) const {
         effective.group = state_->options.group;
     }
     const auto read = [&](const Source& source) {
-        return read_piece(state_->reader_of(source.file), source.file, step.index, effective);
+        // A reader may keep an array that it made for an earlier request, so the log is kept too.
+        std::set<std::filesystem::path>& holders = state_->holders[{source.file, step.index}];
+        const hdf5::FileLog log(holders);
+        Snapshot piece = read_piece(state_->reader_of(source.file), source.file, step.index, effective);
+        add_unnamed_files(piece, holders);
+        return piece;
     };
     Snapshot whole = read(sources.front());
     for (std::size_t piece = 1; piece < sources.size(); ++piece) {

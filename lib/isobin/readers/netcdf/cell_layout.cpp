@@ -116,16 +116,23 @@ CellBounds stored_bounds(const Subject& subject, const Dimension& dimension) {
 }
 
 /// Cells in order may have gaps between them, but one that reaches well into the next is counted twice.
-CellBounds bounds_along(const Subject& subject, const Dimension& dimension,
-                        const std::vector<double>& centres) {
-    const CellBounds bounds = stored_bounds(subject, dimension);
+CellBounds disjoint_bounds(const Subject& subject, const Dimension& dimension) {
+    CellBounds bounds = stored_bounds(subject, dimension);
     for (std::size_t i = 1; i < bounds.size(); ++i) {
         const auto [low, high] = std::minmax(bounds[i - 1][0], bounds[i - 1][1]);
         const auto [next_low, next_high] = std::minmax(bounds[i][0], bounds[i][1]);
-        if (std::min(high, next_high) - std::max(low, next_low) > (high - low) / 20) {
+        const bool crosses_seam =
+            dimension.kind == Kind::longitude && std::max(high - low, next_high - next_low) >= 180;
+        if (!crosses_seam && std::min(high, next_high) - std::max(low, next_low) > (high - low) / 20) {
             subject.refuse(fmt::format("the bounds of '{}' overlap; correct or remove them", dimension.name));
         }
     }
+    return bounds;
+}
+
+CellBounds bounds_along(const Subject& subject, const Dimension& dimension,
+                        const std::vector<double>& centres) {
+    const CellBounds bounds = disjoint_bounds(subject, dimension);
     return bounds.empty() ? bounds_from_centres(centres) : bounds;
 }
 
@@ -169,7 +176,7 @@ GridAxis angular_axis(const Subject& subject, const Dimension& dimension, double
     const std::vector<double> centres = subject.positions(dimension, dimension.kind == Kind::latitude);
     return dimension.kind == Kind::latitude
                ? latitude_axis(centres, bounds_along(subject, dimension, centres), radius, place)
-               : longitude_axis(centres, stored_bounds(subject, dimension), place);
+               : longitude_axis(centres, disjoint_bounds(subject, dimension), place);
 }
 
 /// An axis that a stored measure covers. It offers a built-in only if its coordinates are what that means.

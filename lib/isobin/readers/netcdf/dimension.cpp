@@ -57,10 +57,12 @@ std::optional<Kind> kind_by_attributes(const Variable& variable) {
 }
 
 std::optional<Kind> geographic_by_name(const std::string& name) {
-    if (has_part(name, "lat lats latitude latitudes rlat xlat nlat slat clat glat geolat")) {
+    if (has_part(name, "lat lats latitude latitudes rlat xlat nlat slat clat glat geolat latc latu latv latt "
+                       "lath latq")) {
         return Kind::latitude;
     }
-    if (has_part(name, "lon lons long longitude longitudes rlon xlon xlong nlon slon clon glon geolon")) {
+    if (has_part(name, "lon lons long longitude longitudes rlon xlon xlong nlon slon clon glon geolon lonc "
+                       "lonu lonv lont lonh lonq")) {
         return Kind::longitude;
     }
     return std::nullopt;
@@ -85,7 +87,8 @@ Kind classify(const Dimension& dimension) {
             dimension.coordinate != nullptr ? kind_by_attributes(*dimension.coordinate) : std::nullopt) {
         return *kind;
     }
-    const std::string long_name = lower_case(text("long_name"));
+    const std::vector<std::string> words = parts_of(text("long_name"));
+    const std::string long_name = words.empty() ? "" : words.front();
     if (const auto kind =
             geographic_by_name(is_among(long_name, "latitude longitude") ? long_name : dimension.name)) {
         return *kind;
@@ -100,7 +103,7 @@ Kind classify(const Dimension& dimension) {
     if (is_angle_unit(dimension.units) || has_part(dimension.name, "theta phi colat colatitude azimuth")) {
         return Kind::angle;
     }
-    if (has_part(dimension.name, "time times") ||
+    if (has_part(dimension.name, "time times timestep timesteps tstep") ||
         is_among(lower_case(dimension.name), "t nt record step frame")) {
         return Kind::time;
     }

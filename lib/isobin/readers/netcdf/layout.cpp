@@ -47,6 +47,10 @@ void lay_out_list(const Subject& subject, Layout& layout) {
     }
     layout.geometry = Particles{layout.shape[0]};
     layout.description = fmt::format("list of {} values", layout.shape[0]);
+    layout.notices.push_back(
+        fmt::format("'{}' is a list, so each of its values counts once; if they are the cells of a "
+                    "grid, add cell_measures to bin their areas or volumes",
+                    subject.variable.name()));
 }
 
 } // namespace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+
+namespace isobin::hdf5 {
+
+/// While it lives, notes every file that holds values of an array which this thread makes. Links, virtual
+/// datasets and external storage lead to files that nobody named, and those are inputs too.
+class FileLog {
+public:
+    explicit FileLog(std::set<std::filesystem::path>& files);
+    FileLog(const FileLog&) = delete;
+    FileLog& operator=(const FileLog&) = delete;
+    ~FileLog();
+
+    static void note(const std::filesystem::path& file);
+
+private:
+    std::set<std::filesystem::path>* outer_;
+};
+
+} // namespace isobin::hdf5
