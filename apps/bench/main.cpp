@@ -25,7 +25,7 @@ void run_script(const std::string& name, const std::string& device, const std::v
     }
     words.push_back(nullptr);
     execvp(words[0], const_cast<char* const*>(words.data()));
-    throw isobin::JobError("python3 could not be started; install it, with h5py and CuPy");
+    throw isobin::JobError("python3 could not be started; install it");
 }
 
 int run(int argc, char** argv) {
@@ -59,10 +59,15 @@ int run(int argc, char** argv) {
         open_device();
     });
 
-    CLI::App* runs =
-        app.add_subcommand("runs", "Time whole runs beside scripts; needs Python with h5py and CuPy");
-    runs->fallthrough(false)->allow_extras()->set_help_flag();
-    runs->callback([&] { run_script("isobin-bench-runs.py", wanted, runs->remaining()); });
+    const auto add_script = [&](const std::string& name, const std::string& summary) {
+        CLI::App* command = app.add_subcommand(name, summary);
+        command->fallthrough(false)->allow_extras()->set_help_flag();
+        command->callback([&wanted, name, command] {
+            run_script("isobin-bench-scripts/" + name + ".py", wanted, command->remaining());
+        });
+    };
+    add_script("runs", "Time whole runs on a GPU node; needs Python with h5py and CuPy");
+    add_script("rivals", "Compare on a CPU; needs Python with h5py, VTK, boost-histogram and fast-histogram");
 
     try {
         app.parse(argc, argv);

@@ -1,23 +1,14 @@
 """Times whole isobin runs on a GPU node, beside the host's ceilings and beside h5py with CuPy."""
 
-import argparse
 import os
 import re
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
 import numpy as np
-
-PROGRAMS = Path(__file__).parent
-GIB = 1 << 30
-WEIGHTED = ["--field", "h", "--weight", "w=w", "--range", "0", "1"]
+from harness import GIB, PROGRAMS, WEIGHTED, Bench, main, median_seconds, row, timed
 
 # What a careful user would write: large slabs read straight into pinned memory, and binned on the GPU.
 PEER_SCRIPT = """
@@ -38,25 +29,12 @@ with h5py.File(sys.argv[1]) as file:
 print(int(counts.sum()), float(sums.sum()))
 """
 
-
-def timed(*command: str | Path) -> tuple[float, str]:
-    start = time.perf_counter()
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return time.perf_counter() - start, output
-
-
-def median_seconds(work: Callable[[], object]) -> float:
-    """The median of three runs, after one that warms up."""
-    seconds = []
-    for _ in range(4):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[1:])
-
-
-def row(work: str, ours: str, beside: str) -> None:
-    print(f"| {work} | {ours} | {beside} |", flush=True)
+# Prints a command's peak resident KiB. A child starts from its parent's, so the parent must be small.
+PEAK_SCRIPT = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def read_rate(path: Path) -> float:
@@ -82,28 +60,7 @@ def upload_rate() -> float:
     return GIB / 4 / median_seconds(lambda: (target.set(pinned), cupy.cuda.Device().synchronize()))
 
 
-class Bench:
-    def __init__(self, device: str, folder: Path, gibibytes: float) -> None:
-        self.device = device
-        self.folder = folder
-        self.bytes = int(gibibytes * GIB)
-        self.data = folder / "data.h5"
-        self.result = folder / "result.h5"
-
-    def generate(self, *options: str) -> None:
-        self.data.unlink(missing_ok=True)
-        timed(PROGRAMS / "isobin", "generate", self.data, *options)
-
-    def generate_particles(self, count: int, *options: str) -> None:
-        self.generate("--layout", "particles", "--data", "noise", "--size", str(count), *options)
-
-    def run(self, *words: str | Path) -> tuple[float, float]:
-        """The median seconds from start to exit, and of the binning pass, with a warm kernel cache."""
-        command = [PROGRAMS / "isobin", "run", *words, "--device", self.device, "-o", self.result]
-        runs = [timed(*command) for _ in range(4)][1:]
-        binning = [float(re.findall(r"binned in ([\d.]+) s", output)[0]) for _, output in runs]
-        return statistics.median(seconds for seconds, _ in runs), statistics.median(binning)
-
+class GpuBench(Bench):
     def beside_peer(self, work: str, seconds: float) -> None:
         peer_seconds, output = timed(sys.executable, "-c", PEER_SCRIPT, self.data)
         count, weight = output.split()
@@ -151,6 +108,26 @@ class Bench:
         context = median_seconds(lambda: timed(PROGRAMS / "isobin-bench", "--device", self.device, "context"))
         row("a small job", f"{self.run(self.data, *WEIGHTED)[0]:.2f} s", f"only a context {context:.2f} s")
 
+    def scale(self) -> None:
+        """The larger grid has more than 2^32 cells, whatever --gib says."""
+        runs = []
+        for cells in (756, 1629):
+            self.generate("--size", str(cells + 1), "--data", "linear", "--fields", "h")
+            words: list[str | Path] = [self.data, "--field", "h", "--range", "0", "3", "--bins", "3"]
+            words += ["--memory", "256MiB"]
+            seconds = self.run(*words)[1]
+            with h5py.File(self.result) as result:
+                if not np.allclose(result["histogram/volume"][()] / cells**3, [1 / 6, 2 / 3, 1 / 6], 1e-5, 0):
+                    raise SystemExit("scale: the volumes are not those of x + y + z")
+            command = [PROGRAMS / "isobin", "run", *words, "--device", self.device, "-o", self.result]
+            runs.append((seconds, int(timed(sys.executable, "-S", "-c", PEAK_SCRIPT, *command)[1]) / 1024))
+        small, large = (f"{seconds:.3f} s, {peak:.0f} MiB" for seconds, peak in runs)
+        row(
+            "1629^3 cells in memory = 256MiB",
+            large,
+            f"a tenth of them {small} ({runs[1][0] / runs[0][0]:.1f} x)",
+        )
+
     def joint(self) -> None:
         import cupy
 
@@ -165,22 +142,5 @@ class Bench:
         row("512 x 512 weighted particle bins, kernels only", f"{milliseconds} ms", beside)
 
 
-def main() -> None:
-    groups = ["contiguous", "grid", "compressed", "small", "joint"]
-    parser = argparse.ArgumentParser(prog="isobin-bench runs", description=__doc__)
-    parser.add_argument("--device", default="gpu")
-    parser.add_argument("--gib", type=float, default=32, help="the size of the largest input")
-    parser.add_argument("--scratch", help="a folder for the generated inputs")
-    parser.add_argument("--only", nargs="+", choices=groups, default=groups)
-    options = parser.parse_args()
-    print(timed(PROGRAMS / "isobin-bench", "--device", options.device, "context")[1])
-    row("work", "isobin", "beside it")
-    row("---", "---", "---")
-    with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
-        bench = Bench(options.device, Path(folder), options.gib)
-        for group in options.only:
-            getattr(bench, group)()
-
-
 if __name__ == "__main__":
-    main()
+    main(GpuBench, ["contiguous", "grid", "compressed", "small", "scale", "joint"], __doc__)

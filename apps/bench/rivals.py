@@ -1,0 +1,116 @@
+"""Compares isobin with VTK, boost-histogram, fast-histogram and counting points, at sizes for a CPU."""
+
+import re
+import sys
+import time
+
+import h5py
+import numpy as np
+from harness import PROGRAMS, WEIGHTED, Bench, main, row, timed
+
+READ_SLABS = """
+import os, sys, h5py, numpy
+def slabs(size=1 << 22):
+    with h5py.File(sys.argv[1]) as file:
+        for start in range(0, len(file["h"]), size):
+            yield file["h"][start : start + size], file["w"][start : start + size]
+"""
+RIVAL_SCRIPTS = {
+    "fast-histogram": """
+from fast_histogram import histogram1d
+counts, sums = numpy.zeros(110), numpy.zeros(110)
+for h, w in slabs():
+    counts += histogram1d(h, 110, (0, 1))
+    sums += histogram1d(h, 110, (0, 1), weights=w)
+print(sums.sum())
+""",
+    "boost-histogram": """
+import boost_histogram as bh
+counts, sums = (bh.Histogram(bh.axis.Regular(110, 0, 1)) for _ in range(2))
+threads = len(os.sched_getaffinity(0))
+for h, w in slabs():
+    counts.fill(h, threads=threads)
+    sums.fill(h, weight=w, threads=threads)
+print(sums.sum())
+""",
+}
+
+
+class RivalBench(Bench):
+    def volumes(self) -> np.ndarray:
+        with h5py.File(self.result) as result:
+            return np.asarray(result["histogram/volume"])
+
+    def vtk(self) -> None:
+        from vtkmodules.util.numpy_support import numpy_to_vtk
+        from vtkmodules.vtkCommonDataModel import vtkImageData
+        from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter, vtkTableBasedClipDataSet
+        from vtkmodules.vtkFiltersParallel import vtkIntegrateAttributes
+
+        self.generate("--size", "65")
+        self.run(self.data, "--field", "h", "--kappa", "f,g", "--range", "-1.5", "1.5")
+        image = vtkImageData()
+        image.SetDimensions(65, 65, 65)
+        with h5py.File(self.data) as file:
+            image.GetPointData().SetScalars(numpy_to_vtk(file["h"][()].ravel(), deep=True))
+
+        start = time.perf_counter()
+        pieces, clip, integral = (
+            vtkDataSetTriangleFilter(),
+            vtkTableBasedClipDataSet(),
+            vtkIntegrateAttributes(),
+        )
+        pieces.SetInputData(image)
+        clip.SetInputConnection(pieces.GetOutputPort())
+        clip.InsideOutOn()
+        integral.SetInputConnection(clip.GetOutputPort())
+        below = []
+        for edge in np.linspace(-1.5, 1.5, 111):
+            clip.SetValue(edge)
+            integral.Update()
+            volume = integral.GetOutput().GetCellData().GetArray("Volume")
+            below.append(volume.GetValue(0) if volume else 0)
+        rival = time.perf_counter() - start
+        # VTK splits a cell into other tetrahedra, so the two agree only to the error of the grid.
+        if np.abs(np.diff(below) - self.volumes()).max() > 1e-3 * 64**3:
+            raise SystemExit("isobin and VTK disagree")
+
+        table = timed(PROGRAMS / "isobin-bench", "--device", self.device, "kernels", "--only", "grid")[1]
+        cells, milliseconds = re.findall(r"grid \| +(\d+) \| +([\d.]+)", table)[0]
+        if int(cells) != 64**3:
+            raise SystemExit("the comparison with VTK is for --device cpu")
+        ratio = 1e3 * rival / float(milliseconds)
+        row("smooth 65^3 grid, kernel", f"{milliseconds} ms", f"VTK {rival:.1f} s ({ratio:.0f} x)")
+
+    def particles(self) -> None:
+        self.generate_particles(200_000_000)
+        seconds = self.run(self.data, *WEIGHTED)[0]
+        with h5py.File(self.result) as result:
+            weight = result["histogram/in_range/w"][()]
+        for name, script in RIVAL_SCRIPTS.items():
+            rival, output = min(timed(sys.executable, "-c", READ_SLABS + script, self.data) for _ in range(2))
+            if not np.isclose(float(output), weight, rtol=1e-6):
+                raise SystemExit(f"isobin and {name} disagree")
+            row(
+                "2e8 weighted particles",
+                f"{seconds:.2f} s",
+                f"{name} {rival:.2f} s ({rival / seconds:.2f} x)",
+            )
+
+    def accuracy(self) -> None:
+        """The largest relative error in 20 spherical shells about the centre of the unit cube."""
+        edges = np.linspace(0.1, 0.5, 21)
+        shells = np.diff(4 / 3 * np.pi * edges**3)
+        for points in (17, 33, 65, 129, 257):
+            self.generate("--size", str(points), "--data", "distance", "--fields", "h")
+            self.run(self.data, "--field", "h", "--range", "0.1", "0.5", "--bins", "20")
+            with h5py.File(self.data) as file:
+                counted = np.histogram(file["h"][()], edges)[0]
+            ours, theirs = (
+                np.abs(v / (points - 1) ** 3 / shells - 1).max() for v in (self.volumes(), counted)
+            )
+            row(f"error in shells, {points}^3 points", f"{ours:.1e}", f"counting points {theirs:.1e}")
+
+
+if __name__ == "__main__":
+    main(RivalBench, ["vtk", "particles", "accuracy"], __doc__)
