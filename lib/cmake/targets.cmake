@@ -3,6 +3,10 @@
 function(isobin_configure target)
     target_compile_features(${target} PUBLIC cxx_std_20)
     set(options -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        # When GCC 12 vectorises neighbouring statements, it drops a rounding from double to float and back.
+        list(APPEND options -fno-tree-slp-vectorize)
+    endif()
     if(ISOBIN_WERROR)
         # When it optimises, GCC 12 gives these three wrongly inside std::string and std::vector.
         list(APPEND options -Werror -Wno-unknown-warning-option
