@@ -16,8 +16,8 @@ struct GpuFit {
     std::size_t registers;
 };
 
-/// Measured on an H100 and an H200. Particles are bound by memory, and want many loads in flight. Split cells are bound
-/// by arithmetic, and want as many work-items as can have their splines in registers.
+/// Measured on an H100 and an H200. Particles are bound by memory, and want many loads in flight. Split cells
+/// are bound by arithmetic, and want as many work-items as can have their splines in registers.
 GpuFit gpu_fit(const Recipe& recipe) {
     if (recipe.on_particles) {
         return {1024, 2, 64};
