@@ -12,7 +12,7 @@ dependencies:
   - clhpp
   - ocl-icd
   - ocl-icd-system # Shows the machine's own GPU driver.
-  - pocl
+  - pocl-cpu >=5 # Left to itself, the solver takes PoCL 1.3.
   - hdf5
   - eigen
   - cli11

@@ -13,7 +13,10 @@ function(isobin_configure target)
              -Wno-error=maybe-uninitialized -Wno-error=restrict -Wno-error=array-bounds)
     endif()
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
-    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
+    # fmt 12.2 needs this for fmt::format in core.h, which in fmt 9 compiles much faster than format.h.
+    target_compile_definitions(${target} PRIVATE FMT_DEPRECATED_HEAVY_CORE)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib
+        PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 endfunction()
 
 # isobin_library(NAME SOURCES ... [PUBLIC libraries] [PRIVATE libraries]) makes isobin_NAME.
