@@ -25,6 +25,8 @@ add_subdirectory(device)
 add_subdirectory(reference)
 add_subdirectory(binning)
 add_subdirectory(results)
+add_subdirectory(api)
+add_subdirectory(install)
 add_subdirectory(python)
 
 # The benchmark checks the results that it times.

@@ -1,7 +1,7 @@
 // What a subcommand takes and does, declared without the parser, whose header is slow to compile.
 #pragma once
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <array>
 #include <cstdint>

@@ -1,8 +1,7 @@
 #include "command.hpp"
 #include "outcome.hpp"
 
-#include "isobin/device/device.hpp"
-#include "isobin/primitives/primitives.hpp"
+#include "isobin/binning/device_errors.hpp"
 
 #include <csignal>
 #include <cstdio>
@@ -14,13 +13,11 @@ Outcome outcome_of(const std::function<ExitCode()>& body) {
     // A write past `ulimit -f` then fails like one to a full disk, instead of killing the program.
     std::signal(SIGXFSZ, SIG_IGN);
     try {
-        return {body()};
+        ExitCode code{};
+        binning::with_device_errors([&] { code = body(); });
+        return {code};
     } catch (const Error& error) {
         return {error.code(), error.what()};
-    } catch (const cl::Error& error) {
-        return {ExitCode::device, describe(error)};
-    } catch (const primitives::Error& error) {
-        return {ExitCode::device, error.what()};
     } catch (const std::bad_alloc&) {
         return {ExitCode::failed, "out of memory; lower `memory`, or give the job more"};
     } catch (const std::exception& error) {

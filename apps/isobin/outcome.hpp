@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <functional>
 

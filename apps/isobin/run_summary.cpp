@@ -18,9 +18,9 @@ void print_entry(std::string heading, const std::string& text) {
     }
 }
 
-void print_inputs(const std::vector<results::InputRecord>& inputs, const std::string& reading) {
+void print_inputs(const std::vector<InputRecord>& inputs, const std::string& reading) {
     std::uint64_t bytes = 0;
-    for (const results::InputRecord& input : inputs) {
+    for (const InputRecord& input : inputs) {
         bytes += input.bytes;
     }
     const std::string more = inputs.size() > 1 ? fmt::format(" and {} more", inputs.size() - 1) : "";
@@ -61,14 +61,14 @@ std::string describe(const pipeline::PlannedHistogram& histogram) {
     return text + "\nseries: " + list_names(names);
 }
 
-std::string describe(const results::ResultHistogram& histogram) {
+std::string describe(const ResultHistogram& histogram) {
     std::string text = fmt::format("{}, in {} precision", histogram.name, histogram.precision);
-    for (const results::ResultAxis& axis : histogram.axes) {
+    for (const ResultAxis& axis : histogram.axes) {
         text += fmt::format("\n{} in {} {}bins from {:.9g} to {:.9g}", axis.label, axis.bin_count(),
                             axis.scale == "linear" ? "" : axis.scale + " ", axis.edges.front(),
                             axis.edges.back());
     }
-    for (const results::ResultSeries& series : histogram.series) {
+    for (const ResultSeries& series : histogram.series) {
         const bool is_first = &series == &histogram.series.front();
         const int digits = is_first && histogram.counts ? 16 : histogram.precision == "single" ? 7 : 10;
         const auto add = [&](const std::vector<double>& steps, const char* where) {
@@ -89,10 +89,10 @@ std::string describe(const results::ResultHistogram& histogram) {
     return text;
 }
 
-void print_contents(const results::Result& result) {
+void print_contents(const Result& result) {
     print_inputs(result.provenance.inputs, result.provenance.reading);
     print_entry("device", result.provenance.device);
-    for (const results::ResultHistogram& histogram : result.histograms) {
+    for (const ResultHistogram& histogram : result.histograms) {
         print_entry("histogram", describe(histogram));
     }
 }

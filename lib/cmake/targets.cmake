@@ -6,11 +6,12 @@ function(isobin_configure target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         # When GCC 12 vectorises neighbouring statements, it drops a rounding from double to float and back.
         list(APPEND options -fno-tree-slp-vectorize)
+        # When it optimises, GCC gives these three wrongly inside std::string and std::vector. The last option
+        # is for clang-tidy, which reads these commands.
+        list(APPEND options -Wno-maybe-uninitialized -Wno-restrict -Wno-array-bounds -Wno-unknown-warning-option)
     endif()
     if(ISOBIN_WERROR)
-        # When it optimises, GCC 12 gives these three wrongly inside std::string and std::vector.
-        list(APPEND options -Werror -Wno-unknown-warning-option
-             -Wno-error=maybe-uninitialized -Wno-error=restrict -Wno-error=array-bounds)
+        list(APPEND options -Werror)
     endif()
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
     # fmt 12.2 needs this for fmt::format in core.h, which in fmt 9 compiles much faster than format.h.
@@ -26,6 +27,26 @@ function(isobin_library name)
     add_library(isobin::${name} ALIAS isobin_${name})
     isobin_configure(isobin_${name})
     target_link_libraries(isobin_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# isobin_public_library(NAME SOURCES ... PRIVATE libraries) makes isobin_NAME for other programs to link.
+# The installed form is a shared library that holds the static ones and shows only exports.map. Its users
+# then need none of our dependencies' headers, and cannot clash with their symbols.
+function(isobin_public_library name)
+    if(NOT PROJECT_IS_TOP_LEVEL)
+        isobin_library(${name} ${ARGN})
+        return()
+    endif()
+    cmake_parse_arguments(arg "" "" "SOURCES;PRIVATE" ${ARGN})
+    set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+    add_library(isobin_${name} SHARED ${arg_SOURCES})
+    add_library(isobin::${name} ALIAS isobin_${name})
+    isobin_configure(isobin_${name})
+    target_link_libraries(isobin_${name} PRIVATE ${arg_PRIVATE})
+    target_link_options(isobin_${name} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+    # A minor version may add members to the structs, after which programs must be compiled again.
+    set_target_properties(isobin_${name} PROPERTIES LINK_DEPENDS ${exports}
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
 # isobin_embed_kernels(TARGET a/b.cl ...) turns each file under kernels/ into a string literal that

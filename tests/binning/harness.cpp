@@ -45,12 +45,13 @@ std::string Binned::digest() const {
 }
 
 Binned bin(const std::string& keys, const Blocks& blocks, const Tuning& tuning) {
-    const Job job = parse_job("[input]\nfiles = 'unused.h5'\n[[histogram]]\n" + keys, "test.toml");
+    const Job job = parse_job_without_files("[[histogram]]\n" + keys);
     Snapshot snapshot{.blocks = blocks};
     for (const auto& [name, field] : blocks.front().fields) {
         snapshot.field_names.push_back(name);
     }
-    auto result = pipeline::bin_snapshot(job, snapshot, test_device(), tuning);
+    pipeline::Observer nobody;
+    auto result = pipeline::bin_snapshot(job, snapshot, {test_device()}, nobody, tuning);
     return {std::move(result.layouts.front()), std::move(result.sums.front())};
 }
 

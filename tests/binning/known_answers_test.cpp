@@ -1,7 +1,7 @@
 // Cells whose histograms are known in closed form. The cube's volume is 1, so the promised error is at most
 // the tolerance itself.
 #include "binning/harness.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "support/catch.hpp"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "isobin/device/device_list.hpp"
 #include "isobin/device/kernel_cache.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 #include "support/files.hpp"

@@ -1,6 +1,6 @@
 #include "expression/snapshots.hpp"
+#include "isobin/error.hpp"
 #include "isobin/expression/translator.hpp"
-#include "isobin/model/error.hpp"
 #include "support/catch.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
+#include "isobin/error.hpp"
 #include "isobin/generate/fields.hpp"
 #include "isobin/generate/generate.hpp"
 #include "isobin/job/job_file.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/readers/overview.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"

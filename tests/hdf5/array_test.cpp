@@ -1,6 +1,6 @@
 // The library's own filters write every file here, so that our decoding is held against theirs.
+#include "isobin/error.hpp"
 #include "isobin/hdf5/array.hpp"
-#include "isobin/model/error.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/hdf5.hpp"

@@ -1,7 +1,7 @@
 #include "expression/snapshots.hpp"
+#include "isobin/error.hpp"
 #include "isobin/job/compile.hpp"
 #include "isobin/job/job_file.hpp"
-#include "isobin/model/error.hpp"
 #include "support/catch.hpp"
 
 using namespace isobin;

@@ -1,8 +1,8 @@
 // Takes its input as a job file, as a --set flag and as an expression. Anything but a refusal is a finding.
 #include "expression/snapshots.hpp"
+#include "isobin/error.hpp"
 #include "isobin/job/compile.hpp"
 #include "isobin/job/job_file.hpp"
-#include "isobin/model/error.hpp"
 
 #include <cstdlib>
 

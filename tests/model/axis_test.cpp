@@ -1,5 +1,5 @@
+#include "isobin/error.hpp"
 #include "isobin/model/axis.hpp"
-#include "isobin/model/error.hpp"
 #include "support/catch.hpp"
 
 #include <cmath>

@@ -82,7 +82,7 @@ TEST_CASE("mistakes are refused before anything is enqueued", "[engine]") {
         const cl::Buffer foreign(cl::Context(test_device().handle()), CL_MEM_READ_WRITE, 40);
         CHECK_THROWS_WITH(scan({word, 5}, {foreign()}, {b}), has_text("different contexts"));
         CHECK_THROWS_AS(Engine(nullptr), std::invalid_argument);
-        CHECK_THROWS_WITH(Engine(test_queue()(), {.tuning = Tuning{.group_size = 48}}), has_text("48"));
+        CHECK_THROWS_WITH(Engine(test_queue()(), {}, Tuning{.group_size = 48}), has_text("48"));
     }
 }
 

@@ -18,13 +18,11 @@ bool is_simulated() {
     return test_device().info().platform == "Oclgrind";
 }
 
-primitives::Options shared_programs(std::optional<Tuning> tuning) {
-    return {.build =
-                [](const std::string& source, const std::string& options) {
-                    cl::Program program = test_device().build(source, options);
-                    return std::exchange(program(), nullptr);
-                },
-            .tuning = tuning};
+primitives::Options shared_programs() {
+    return {.build = [](const std::string& source, const std::string& options) {
+        cl::Program program = test_device().build(source, options);
+        return std::exchange(program(), nullptr);
+    }};
 }
 
 std::vector<Rig>& rigs() {
@@ -43,7 +41,7 @@ std::vector<Rig>& rigs() {
              {std::pair{"default", primitives::default_tuning(test_device().handle()())},
               {"serial", serial},
               {"tiled", tiled}}) {
-            made.push_back({name, tuning, primitives::Engine(test_queue()(), shared_programs(tuning))});
+            made.push_back({name, tuning, primitives::Engine(test_queue()(), shared_programs(), tuning)});
         }
         if (is_simulated()) {
             made.erase(made.begin());

@@ -1,7 +1,8 @@
 // What the tests of the primitives share: engines of each launch shape, buffers and random data.
 #pragma once
 
-#include "isobin/primitives/primitives.hpp"
+#include "isobin/primitives.hpp"
+#include "isobin/primitives/tuning.hpp"
 
 #include <CL/opencl.hpp>
 
@@ -27,7 +28,7 @@ std::vector<Rig>& rigs();
 std::span<Rig> rigs_for(primitives::Type type);
 
 /// Builds through the test device, so that engines share their programs.
-primitives::Options shared_programs(std::optional<primitives::Tuning> tuning = std::nullopt);
+primitives::Options shared_programs();
 
 const cl::CommandQueue& test_queue();
 

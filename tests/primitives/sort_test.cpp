@@ -159,6 +159,6 @@ TEST_CASE("a million pairs sort", "[sort][large]") {
 
 // For Oclgrind: a GPU has this as its default rig, and PoCL builds it slowly.
 TEST_CASE("the full-size tiles of a GPU sort", "[sort][.simulated]") {
-    Rig rig{"gpu", {}, Engine(test_queue()(), shared_programs(Tuning{}))};
+    Rig rig{"gpu", {}, Engine(test_queue()(), shared_programs(), Tuning{})};
     check_sort<NoValues>(rig, random_bits<std::uint8_t>(tile_of<std::uint8_t, NoValues>(rig.tuning) + 1));
 }

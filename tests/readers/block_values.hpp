@@ -1,7 +1,7 @@
 // What the tests of the simulation formats ask of a snapshot.
 #pragma once
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/format.hpp"
 #include "simulation_fixtures.hpp"
 #include "support/catch.hpp"

@@ -1,5 +1,5 @@
+#include "isobin/error.hpp"
 #include "isobin/job/job_file.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/readers/overview.hpp"
 #include "isobin/readers/patterns.hpp"
 #include "support/catch.hpp"

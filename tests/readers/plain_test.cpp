@@ -1,4 +1,4 @@
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/input.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"

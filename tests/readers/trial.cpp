@@ -1,6 +1,6 @@
 #include "readers/trial.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/format.hpp"
 
 #include <dlfcn.h>

@@ -162,7 +162,7 @@ TEST_CASE("the result of each release still opens, and its digest has not change
     const Folder folder;
     const std::string released = RELEASED_RESULTS "/0.1.0.h5";
     const std::string digest = write_result(folder / "now.h5", particle_layout({0, 1, 4}), {sample, {}});
-    const results::Result result = results::read_result(released);
+    const Result result = results::read_result(released);
     CHECK((result.version == "0.1.0" && result.digest == digest));
     CHECK(result.histograms.at(0).series.at(1).values == std::vector<double>{0.1 + 0.2, 1e-300, 0, 0});
     CHECK(folder.run({"diff", released, "now.h5"}).status == 0);

@@ -1,4 +1,4 @@
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/results/plot.hpp"
 #include "isobin/results/summary.hpp"
 #include "results/examples.hpp"

@@ -1,6 +1,6 @@
+#include "isobin/error.hpp"
 #include "isobin/hdf5/file.hpp"
 #include "isobin/hdf5/output.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/results/digest.hpp"
 #include "isobin/results/output_file.hpp"
 #include "isobin/results/result_file.hpp"

@@ -1,6 +1,6 @@
 isobin_library(binning
-    SOURCES accumulators.cpp axis_table.cpp binner.cpp chunk_format.cpp collector.cpp evaluator_source.cpp
-        pass.cpp program_source.cpp range_finder.cpp recipe.cpp segment.cpp tuning.cpp
+    SOURCES accumulators.cpp axis_table.cpp binner.cpp chunk_format.cpp collector.cpp device_errors.cpp
+        evaluator_source.cpp pass.cpp program_source.cpp range_finder.cpp recipe.cpp segment.cpp tuning.cpp
     PUBLIC isobin::model isobin::expression isobin::device isobin::primitives
     PRIVATE fmt::fmt)
 isobin_embed_kernels(isobin_binning

@@ -3,7 +3,7 @@
 
 #include "isobin/binning/program_source.hpp"
 #include "isobin/device/device.hpp"
-#include "isobin/primitives/primitives.hpp"
+#include "isobin/primitives.hpp"
 
 #include <span>
 

@@ -1,7 +1,7 @@
 #include "isobin/device/device.hpp"
 
 #include "isobin/device/kernel_cache.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 

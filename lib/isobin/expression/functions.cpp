@@ -1,7 +1,7 @@
 #include "isobin/expression/functions.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/expression/parser.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 // A Pratt parser: each operator has a precedence, and takes on its right all that binds more tightly.
 #include "isobin/expression/parser.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "isobin/generate/generate.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/generate/writer.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/results/output_file.hpp"
 

@@ -1,7 +1,7 @@
 #include "isobin/generate/writer.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/filters.hpp"
-#include "isobin/model/error.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

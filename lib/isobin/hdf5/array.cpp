@@ -1,7 +1,7 @@
 #include "isobin/hdf5/array.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/storage.hpp"
-#include "isobin/model/error.hpp"
 
 #include <fmt/core.h>
 

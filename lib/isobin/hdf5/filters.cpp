@@ -1,6 +1,6 @@
 #include "isobin/hdf5/filters.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <libdeflate.h>
 

@@ -1,7 +1,7 @@
 #include "isobin/hdf5/layout.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/file_log.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

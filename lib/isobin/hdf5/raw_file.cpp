@@ -1,6 +1,6 @@
 #include "isobin/hdf5/raw_file.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "isobin/job/compile.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/expression/translator.hpp"
-#include "isobin/model/error.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
+#include "isobin/error.hpp"
 #include "isobin/job/keys.hpp"
 #include "isobin/job/tables.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

@@ -1,10 +1,10 @@
 #include "isobin/job/job_file.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/job/keys.hpp"
 #include "isobin/job/overrides.hpp"
 #include "isobin/job/tables.hpp"
 #include "isobin/job/toml.hpp"
-#include "isobin/model/error.hpp"
 
 #include <fmt/core.h>
 
@@ -21,6 +21,41 @@ constexpr std::size_t max_job_bytes = std::size_t{1} << 20;
 
 fs::path folder_of(const fs::path& source) {
     return source.empty() ? fs::current_path() : fs::absolute(source).parent_path();
+}
+
+job::Setting read_root(std::string_view toml, const std::shared_ptr<const job::Origin>& origin) {
+    const job::Setting nothing{.origin = origin};
+    if (toml.starts_with("\x89HDF")) {
+        nothing.refuse("this is an HDF5 file, not a job; to bin it, name a field with --field");
+    }
+    if (toml.size() > max_job_bytes) {
+        nothing.refuse(
+            "a job file may have at most 1 MiB; use patterns for many files, and edges_from for many edges");
+    }
+    job::Setting root = job::parse_toml(toml, origin);
+    job::check_keys(root, job::Table::top);
+    return root;
+}
+
+/// An empty table if there is none.
+job::Setting table_of(const job::Setting& root, std::string_view key) {
+    const job::Setting* found = root.find(key);
+    return found != nullptr ? *found : job::Setting{.origin = root.origin};
+}
+
+/// Refuses the keys of histograms, and of their second axes, that only make sense with files.
+void refuse_file_keys(const job::Setting& setting) {
+    for (const char* key : {"group", "edges_from"}) {
+        if (const job::Setting* found = setting.find(key)) {
+            found->refuse(
+                fmt::format("'{}' refers to a file, and this job's data is in memory; remove it", key));
+        }
+    }
+    for (const job::Setting& child : setting.children) {
+        if (setting.type == job::Setting::Type::list || child.key == "y") {
+            refuse_file_keys(child);
+        }
+    }
 }
 
 } // namespace
@@ -41,21 +76,9 @@ Job load_job(const fs::path& path, const Overrides& overrides) {
 
 Job parse_job(std::string_view toml, const fs::path& source, const Overrides& overrides) {
     const auto origin = std::make_shared<const job::Origin>(job::Origin{source.string(), folder_of(source)});
-    const job::Setting nothing{.origin = origin};
-    if (toml.starts_with("\x89HDF")) {
-        nothing.refuse("this is an HDF5 file, not a job; to bin it, name a field with --field");
-    }
-    if (toml.size() > max_job_bytes) {
-        nothing.refuse(
-            "a job file may have at most 1 MiB; use patterns for many files, and edges_from for many edges");
-    }
-    job::Setting root = job::parse_toml(toml, origin);
-    job::check_keys(root, job::Table::top);
+    job::Setting root = read_root(toml, origin);
     job::apply_overrides(root, overrides);
-    const auto table = [&](std::string_view key) -> const job::Setting& {
-        const job::Setting* found = root.find(key);
-        return found != nullptr ? *found : nothing;
-    };
+    const auto table = [&](std::string_view key) { return table_of(root, key); };
 
     // What is missing is reported last, since the cause may be a key in the wrong table.
     Job job{.source = source};
@@ -69,6 +92,21 @@ Job parse_job(std::string_view toml, const fs::path& source, const Overrides& ov
             "no input; give 'files' or 'series' in [input], or name files on the command line");
     }
     return job;
+}
+
+Job parse_job_without_files(std::string_view toml) {
+    const job::Setting root =
+        read_root(toml, std::make_shared<const job::Origin>(job::Origin{"the job", "/"}));
+    for (const char* key : {"input", "output"}) {
+        if (const job::Setting* table = root.find(key)) {
+            table->refuse(fmt::format("this job's data and results are in memory; remove [{}]", key));
+        }
+    }
+    const job::Setting histograms = table_of(root, "histogram");
+    refuse_file_keys(histograms);
+    return {.fields = job::read_fields(table_of(root, "fields")),
+            .histograms = job::read_histograms(histograms),
+            .run = job::read_run(table_of(root, "run"))};
 }
 
 } // namespace isobin

@@ -30,6 +30,9 @@ struct Overrides {
 [[nodiscard]] Job parse_job(std::string_view toml, const std::filesystem::path& source,
                             const Overrides& overrides = {});
 
+/// A job whose data the caller holds, so that it names no file. Throws JobError.
+[[nodiscard]] Job parse_job_without_files(std::string_view toml);
+
 /// The job with every default resolved. parse_job() gives the same job back.
 [[nodiscard]] std::string to_toml(const Job& job);
 

@@ -1,8 +1,8 @@
 #include "isobin/job/overrides.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/job/keys.hpp"
 #include "isobin/job/toml.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

@@ -8,6 +8,10 @@ namespace isobin {
 
 enum class Scale { linear, log, quantile };
 
+[[nodiscard]] constexpr const char* name_of(Scale scale) {
+    return scale == Scale::linear ? "linear" : scale == Scale::log ? "log" : "quantile";
+}
+
 inline constexpr std::size_t default_bin_count = 110;
 inline constexpr std::size_t max_axis_bins = std::size_t{1} << 20;
 inline constexpr std::size_t max_histogram_bins = std::size_t{1} << 22;

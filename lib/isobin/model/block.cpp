@@ -1,6 +1,6 @@
 #include "isobin/model/block.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/snapshot.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "isobin/pipeline/automatic_axes.hpp"
 
 #include "isobin/binning/range_finder.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/pipeline/quantiles.hpp"
 
 #include <fmt/core.h>

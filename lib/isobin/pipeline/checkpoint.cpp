@@ -2,7 +2,7 @@
 // the journal's mark, the state, and a checksum of all those.
 #include "isobin/pipeline/checkpoint.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 
@@ -52,7 +52,7 @@ void put_identity(Packer& packer, const Identity& identity) {
     packer.put(identity.version);
     packer.put(identity.job);
     packer.put(std::uint64_t{identity.inputs.size()});
-    for (const results::InputRecord& input : identity.inputs) {
+    for (const InputRecord& input : identity.inputs) {
         packer.put(input.path.string());
         packer.put(input.bytes);
         packer.put(static_cast<std::uint64_t>(input.modified_ns));

@@ -1,6 +1,6 @@
 #include "isobin/pipeline/file_plan.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/pipeline/memory_plan.hpp"
 #include "isobin/readers/input.hpp"
 #include "isobin/results/shard.hpp"
@@ -15,18 +15,18 @@ namespace isobin::pipeline {
 namespace {
 
 HistogramAxis earlier_axis(const std::filesystem::path& result, const std::string& name, std::size_t axis) {
-    results::ResultAxis earlier = results::read_axis(result, name, axis);
+    ResultAxis earlier = results::read_axis(result, name, axis);
     const Scale scale = results::scale_of(earlier);
     return {Axis(std::move(earlier.edges)), scale};
 }
 
-std::string describe(const results::StepLabel& label) {
+std::string describe(const StepLabel& label) {
     return label.time ? fmt::format("{} (time {:.9g})", label.step, *label.time) : std::to_string(label.step);
 }
 
 } // namespace
 
-results::InputRecord record_of(const std::filesystem::path& input) {
+InputRecord record_of(const std::filesystem::path& input) {
     struct stat status {};
     if (stat(input.c_str(), &status) != 0) {
         throw InputError(fmt::format("{}: {}; check the path", input.string(), std::strerror(errno)));
@@ -69,7 +69,7 @@ FilePlan plan_job(const Job& job, const std::function<void()>& before_step) {
             }
         }
     }
-    for (const results::InputRecord& record : planned.inputs) {
+    for (const InputRecord& record : planned.inputs) {
         planned.protected_files.push_back(record.path);
     }
     if (!job.source.empty()) {

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "isobin/pipeline/plan.hpp"
-#include "isobin/results/result.hpp"
+#include "isobin/result.hpp"
 
 namespace isobin::pipeline {
 
 /// A job's plan over its files.
 struct FilePlan {
     Plan plan;
-    std::vector<results::StepLabel> steps;
-    std::vector<results::InputRecord> inputs; ///< As they were when the plan was made.
+    std::vector<StepLabel> steps;
+    std::vector<InputRecord> inputs; ///< As they were when the plan was made.
     /// What no output may replace: the inputs, the job file and earlier results that give edges.
     std::vector<std::filesystem::path> protected_files;
 
@@ -22,6 +22,6 @@ struct FilePlan {
 [[nodiscard]] FilePlan plan_job(
     const Job& job, const std::function<void()>& before_step = [] {});
 
-[[nodiscard]] results::InputRecord record_of(const std::filesystem::path& input);
+[[nodiscard]] InputRecord record_of(const std::filesystem::path& input);
 
 } // namespace isobin::pipeline

@@ -34,7 +34,7 @@ std::string essence_of(Job job) {
     return to_toml(job);
 }
 
-std::optional<std::string> change_of(const results::InputRecord& then, const results::InputRecord& now) {
+std::optional<std::string> change_of(const InputRecord& then, const InputRecord& now) {
     if (then.bytes != now.bytes) {
         return fmt::format("its size went from {} to {} bytes", then.bytes, now.bytes);
     }

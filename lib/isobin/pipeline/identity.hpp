@@ -2,22 +2,21 @@
 #pragma once
 
 #include "isobin/job/job.hpp"
-#include "isobin/results/result.hpp"
+#include "isobin/result.hpp"
 
 namespace isobin::pipeline {
 
 struct Identity {
     std::string version; ///< Of isobin.
     std::string job;     ///< See essence_of().
-    std::vector<results::InputRecord> inputs;
+    std::vector<InputRecord> inputs;
 };
 
 /// The job as TOML, less what cannot change its result: the output, and all of [run] but the precision.
 [[nodiscard]] std::string essence_of(Job job);
 
 /// How a file differs from the record `then`, as "its size was ..."; nothing if it does not.
-[[nodiscard]] std::optional<std::string> change_of(const results::InputRecord& then,
-                                                   const results::InputRecord& now);
+[[nodiscard]] std::optional<std::string> change_of(const InputRecord& then, const InputRecord& now);
 
 /// Why sums made under `theirs` are of no use under `ours`, as "it belongs to ..."; nothing if they are.
 [[nodiscard]] std::optional<std::string> mismatch_of(const Identity& theirs, const Identity& ours);

@@ -1,23 +1,27 @@
 #include "isobin/pipeline/in_memory.hpp"
 
 #include "isobin/device/device.hpp"
+#include "isobin/pipeline/losses.hpp"
 #include "isobin/pipeline/session.hpp"
 
 namespace isobin::pipeline {
 
-Binned bin_snapshot(const Job& job, const Snapshot& snapshot, const Device& device,
-                    const binning::Tuning& tuning) {
+Binned bin_snapshot(const Job& job, const Snapshot& snapshot, const std::vector<Device>& devices,
+                    Observer& observer, const binning::Tuning& tuning) {
     for (const Block& block : snapshot.blocks) {
         block.check_shapes();
     }
     Communicator alone;
-    Observer nobody;
     const Source source{
         .snapshot = [&](std::size_t, const std::string&, const Mentions&) { return snapshot; }};
-    Session session(make_plan(job, source), {device}, alone, nobody, tuning);
+    Session session(make_plan(job, source), devices, alone, observer, tuning);
     Binned binned{session.layouts(), session.bin_step(0)};
-    for (const HistogramSums& sums : binned.sums) {
-        check_corner_order(sums, snapshot.blocks.front().source);
+    for (const std::string& notice : session.plan().notices) {
+        observer.on_notice(notice);
+    }
+    for (std::size_t i = 0; i < binned.sums.size(); ++i) {
+        check_corner_order(binned.sums[i], snapshot.blocks.front().source);
+        warn_of_losses(binned.layouts[i], binned.sums[i].tallies, devices.size(), observer);
     }
     return binned;
 }

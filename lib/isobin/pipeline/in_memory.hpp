@@ -3,6 +3,7 @@
 #include "isobin/binning/tuning.hpp"
 #include "isobin/job/job.hpp"
 #include "isobin/model/snapshot.hpp"
+#include "isobin/pipeline/observer.hpp"
 
 namespace isobin {
 class Device;
@@ -17,7 +18,8 @@ struct Binned {
 };
 
 /// Runs a job on blocks that the caller describes. The job's files, steps, output and device are not used.
-[[nodiscard]] Binned bin_snapshot(const Job& job, const Snapshot& snapshot, const Device& device,
+[[nodiscard]] Binned bin_snapshot(const Job& job, const Snapshot& snapshot,
+                                  const std::vector<Device>& devices, Observer& observer,
                                   const binning::Tuning& tuning = {});
 
 } // namespace isobin::pipeline

@@ -1,6 +1,6 @@
 #include "isobin/pipeline/memory_plan.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/pipeline/thread_pool.hpp"
 

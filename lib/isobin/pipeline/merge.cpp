@@ -1,7 +1,8 @@
 #include "isobin/pipeline/merge.hpp"
 
+#include "isobin/device/device_names.hpp"
+#include "isobin/error.hpp"
 #include "isobin/job/job_file.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/pipeline/identity.hpp"
 #include "isobin/pipeline/losses.hpp"
@@ -87,7 +88,7 @@ struct Family {
     }
 
     results::ShardHeader header; ///< Of the first that was given; likewise the outline.
-    results::Result outline;
+    Result outline;
     std::vector<HistogramLayout> layouts;
     std::map<std::uint64_t, fs::path> paths;
     std::vector<std::string> devices;
@@ -97,7 +98,7 @@ struct Family {
 std::vector<Tallies> write_rows(const Family& family, results::ResultWriter& writer) {
     std::vector<Tallies> tallies(family.layouts.size());
     std::vector<HistogramSums> sums(family.layouts.begin(), family.layouts.end());
-    results::StepLabel label;
+    StepLabel label;
     std::uint64_t row = 0;
     const auto write_row = [&] {
         for (std::size_t i = 0; i < sums.size(); ++i) {
@@ -132,9 +133,9 @@ std::vector<Tallies> write_rows(const Family& family, results::ResultWriter& wri
 std::string merge_shards(const MergeSettings& settings, Observer& observer) {
     const auto started = std::chrono::steady_clock::now();
     const Family family(settings.shards);
-    results::Provenance provenance = family.outline.provenance;
+    Provenance provenance = family.outline.provenance;
     std::vector<fs::path> kept = settings.shards;
-    for (const results::InputRecord& input : provenance.inputs) {
+    for (const InputRecord& input : provenance.inputs) {
         kept.push_back(input.path);
     }
     results::ResultWriter writer(settings.output, kept, settings.force);

@@ -1,6 +1,6 @@
 #include "isobin/pipeline/packing.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <xxhash.h>
 

@@ -1,7 +1,7 @@
 #include "isobin/pipeline/plan.hpp"
 
 #include "isobin/binning/chunk_format.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/pipeline/gather.hpp"
 
 #include <fmt/core.h>

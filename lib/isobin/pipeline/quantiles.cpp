@@ -2,7 +2,7 @@
 
 #include "isobin/binning/binner.hpp"
 #include "isobin/binning/collector.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "isobin/pipeline/report.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/pipeline/packing.hpp"
 #include "isobin/results/output_file.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "isobin/pipeline/communicator.hpp"
 #include "isobin/pipeline/meter.hpp"
-#include "isobin/results/result.hpp"
+#include "isobin/result.hpp"
 
 namespace isobin::pipeline {
 
@@ -16,7 +16,7 @@ struct RankReport {
 
 /// Complete on rank 0 only.
 struct RunReport {
-    results::Provenance provenance;
+    Provenance provenance;
     std::string digest;              ///< Empty if the run stopped early.
     std::uint64_t element_count = 0; ///< Binned by this run, over all steps and meshes.
     std::uint64_t resumed_count = 0; ///< Elements that a checkpoint already held.

@@ -3,8 +3,9 @@
 #include "isobin/pipeline/run.hpp"
 
 #include "isobin/device/device.hpp"
+#include "isobin/device/device_names.hpp"
+#include "isobin/error.hpp"
 #include "isobin/job/job_file.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/pipeline/checkpoint.hpp"
 #include "isobin/pipeline/cutter.hpp"
 #include "isobin/pipeline/losses.hpp"
@@ -22,19 +23,6 @@ namespace isobin::pipeline {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-std::string describe(const std::vector<Device>& devices) {
-    std::vector<std::string> texts;
-    for (const Device& device : devices) {
-        const DeviceInfo& info = device.info();
-        texts.push_back(fmt::format("{} ({}, device {}{})", info.name,
-                                    info.is_gpu   ? "GPU"
-                                    : info.is_cpu ? "CPU"
-                                                  : "accelerator",
-                                    info.index, info.uuid.empty() ? "" : ", UUID " + info.uuid));
-    }
-    return joined(texts);
-}
 
 bool draws_figure(const Job& job, const RunSettings& settings) {
     return !job.output.plot.empty() && !settings.shard;
@@ -280,10 +268,10 @@ private:
         meter_.end("write");
     }
 
-    [[nodiscard]] results::Provenance provenance() const {
+    [[nodiscard]] Provenance provenance() const {
         const std::string share = settings_.shard ? "\nshard " + settings_.shard->text() + " of that" : "";
-        results::Provenance provenance{to_toml(job_), settings_.command, joined(standing_.devices),
-                                       planned_.reading() + share, planned_.inputs};
+        Provenance provenance{to_toml(job_), settings_.command, joined(standing_.devices),
+                              planned_.reading() + share, planned_.inputs};
         for (const Phase& phase : meter_.phases()) {
             provenance.seconds.emplace_back(phase.name, phase.seconds);
         }

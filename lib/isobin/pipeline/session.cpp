@@ -1,7 +1,7 @@
 #include "isobin/pipeline/session.hpp"
 
 #include "isobin/binning/binner.hpp"
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/pipeline/automatic_axes.hpp"
 
 #include <fmt/core.h>

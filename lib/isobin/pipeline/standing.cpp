@@ -68,12 +68,4 @@ std::vector<std::string> distinct_texts(Communicator& ranks, std::vector<std::st
     return texts_in(ranks.broadcast(pack(mine)));
 }
 
-std::string joined(const std::vector<std::string>& devices) {
-    std::string text;
-    for (const std::string& device : devices) {
-        text += (text.empty() ? "" : "; ") + device;
-    }
-    return text;
-}
-
 } // namespace isobin::pipeline

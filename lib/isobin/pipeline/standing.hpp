@@ -32,7 +32,4 @@ void add_distinct(std::vector<std::string>& texts, const std::vector<std::string
 /// The texts of all ranks, each once. Every rank must call it.
 [[nodiscard]] std::vector<std::string> distinct_texts(Communicator& ranks, std::vector<std::string> mine);
 
-/// "a; b; c".
-[[nodiscard]] std::string joined(const std::vector<std::string>& devices);
-
 } // namespace isobin::pipeline

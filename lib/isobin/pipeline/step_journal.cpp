@@ -1,6 +1,6 @@
 #include "isobin/pipeline/step_journal.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

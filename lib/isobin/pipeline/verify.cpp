@@ -1,7 +1,7 @@
 #include "isobin/pipeline/verify.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/job/setting.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/pipeline/identity.hpp"
 #include "isobin/readers/patterns.hpp"
 
@@ -86,8 +86,8 @@ public:
     explicit InputCheck(Observer& observer) : observer_(&observer) {}
 
     /// Throws InputError if one is missing.
-    void compare_with(const std::vector<results::InputRecord>& recorded, const fs::path& root) {
-        for (const results::InputRecord& then : recorded) {
+    void compare_with(const std::vector<InputRecord>& recorded, const fs::path& root) {
+        for (const InputRecord& then : recorded) {
             const fs::path path = relocated(then.path, root, is_there);
             if (!is_there(path)) {
                 throw InputError(
@@ -101,8 +101,8 @@ public:
         }
     }
 
-    void look_for_new(const std::vector<results::InputRecord>& read) {
-        for (const results::InputRecord& input : read) {
+    void look_for_new(const std::vector<InputRecord>& read) {
+        for (const InputRecord& input : read) {
             if (!known_.contains(fs::weakly_canonical(input.path))) {
                 note(input.path, "is new: the result was made without it");
             }
@@ -122,12 +122,12 @@ private:
     std::vector<fs::path> changed_;
 };
 
-std::string reason_for_bound(const results::Result& stored, const results::Result& fresh) {
+std::string reason_for_bound(const Result& stored, const Result& fresh) {
     if (stored.version != fresh.version) {
         return fmt::format("it was made by isobin {} and this is {}", stored.version, fresh.version);
     }
-    const auto has_same_bits = [](const results::Result& result) {
-        return std::ranges::all_of(result.histograms, &results::ResultHistogram::same_bits);
+    const auto has_same_bits = [](const Result& result) {
+        return std::ranges::all_of(result.histograms, &ResultHistogram::same_bits);
     };
     // Which of several devices took an element is not recorded.
     const std::string& device = stored.provenance.device;
@@ -142,7 +142,7 @@ std::string reason_for_bound(const results::Result& stored, const results::Resul
 std::optional<Verdict> verify_result(const VerifySettings& settings, Communicator& ranks,
                                      Observer& observer) {
     const results::ResultFile stored(settings.result);
-    const results::Provenance& provenance = stored.outline().provenance;
+    const Provenance& provenance = stored.outline().provenance;
     if (provenance.inputs.empty()) {
         throw InputError(settings.result.string() +
                          ": this result was not made from files, so it cannot be run again");

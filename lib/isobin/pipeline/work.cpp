@@ -1,6 +1,6 @@
 #include "isobin/pipeline/work.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/pipeline/cutter.hpp"
 
 #include <fmt/core.h>

@@ -53,13 +53,12 @@ std::string define(const std::string& name, std::uint64_t value) {
     return define(name, std::to_string(value));
 }
 
-Launcher::Launcher(cl_command_queue queue, Options options)
+Launcher::Launcher(cl_command_queue queue, Options options, const std::optional<Tuning>& tuning)
     : queue_(retain(queue)), context_(query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT)),
       device_(query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)),
       out_of_order_((query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) &
                      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0),
-      tuning_(validated(options.tuning ? *options.tuning : default_tuning(device_))),
-      build_(std::move(options.build)) {}
+      tuning_(validated(tuning ? *tuning : default_tuning(device_))), build_(std::move(options.build)) {}
 
 Owned<cl_program> Launcher::build(const Source& source) const {
     const std::string options = "-w" + define("GROUP_SIZE", tuning_.group_size) + source.options;

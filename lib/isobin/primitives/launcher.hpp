@@ -1,6 +1,7 @@
 #pragma once
 
-#include "isobin/primitives/primitives.hpp"
+#include "isobin/primitives.hpp"
+#include "isobin/primitives/tuning.hpp"
 
 #include <array>
 #include <map>
@@ -49,7 +50,7 @@ enum class Scratch { partials, digit_counts, keys, values, count };
 /// The one place that builds programs, holds scratch memory and enqueues commands.
 class Launcher {
 public:
-    Launcher(cl_command_queue queue, Options options);
+    Launcher(cl_command_queue queue, Options options, const std::optional<Tuning>& tuning);
 
     [[nodiscard]] const Tuning& tuning() const noexcept { return tuning_; }
     [[nodiscard]] cl_context context() const noexcept { return context_; }

@@ -1,4 +1,4 @@
-#include "isobin/primitives/primitives.hpp"
+#include "isobin/primitives.hpp"
 
 #include "isobin/primitives/rows.hpp"
 #include "isobin/primitives/sort.hpp"
@@ -59,7 +59,9 @@ struct Engine::State : Launcher {
 };
 
 Engine::Engine(cl_command_queue queue, Options options)
-    : state_(std::make_unique<State>(queue, std::move(options))) {}
+    : state_(std::make_unique<State>(queue, std::move(options), std::nullopt)) {}
+Engine::Engine(cl_command_queue queue, Options options, const Tuning& tuning)
+    : state_(std::make_unique<State>(queue, std::move(options), tuning)) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;

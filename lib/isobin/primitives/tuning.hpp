@@ -5,7 +5,7 @@
 namespace isobin::primitives {
 
 /// Launch shapes. They change the speed and the rounding of floating-point sums, and nothing else.
-/// The fields follow the kernels, and so may differ in a later release; the defaults suit a GPU.
+/// The defaults suit a GPU.
 struct Tuning {
     /// 1, which gives each work-item a contiguous range as CPUs prefer, or a power of two from 32.
     unsigned group_size = 256;

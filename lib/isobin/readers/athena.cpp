@@ -1,7 +1,7 @@
 #include "isobin/readers/athena.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/array.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/readers/curved_axis.hpp"
 #include "isobin/readers/group_choice.hpp"
 

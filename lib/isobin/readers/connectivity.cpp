@@ -1,6 +1,6 @@
 #include "isobin/readers/connectivity.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/mesh/cell_kind.hpp"
 #include "isobin/readers/mesh/index_stream.hpp"
 

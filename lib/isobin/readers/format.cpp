@@ -1,6 +1,6 @@
 #include "isobin/readers/format.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/athena.hpp"
 #include "isobin/readers/gadget.hpp"
 #include "isobin/readers/netcdf/reader.hpp"

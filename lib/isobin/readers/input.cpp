@@ -1,7 +1,7 @@
 #include "isobin/readers/input.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/file_log.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/readers/patterns.hpp"
 #include "isobin/readers/pieces.hpp"
 

@@ -1,7 +1,7 @@
 #include "isobin/readers/overview.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/job/toml.hpp"
-#include "isobin/model/error.hpp"
 
 #include <fmt/core.h>
 

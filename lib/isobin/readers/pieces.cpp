@@ -1,6 +1,6 @@
 #include "isobin/readers/pieces.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 

@@ -27,10 +27,6 @@ void attach_scale(const hdf5::OutputDataset& dataset, const hdf5::OutputDataset&
                       "attach a dimension scale");
 }
 
-const char* name_of(Scale scale) {
-    return scale == Scale::linear ? "linear" : scale == Scale::log ? "log" : "quantile";
-}
-
 } // namespace
 
 LabelledGroup::LabelledGroup(hdf5::OutputGroup group, const std::vector<HistogramAxis>& axes,

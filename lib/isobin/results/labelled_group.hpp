@@ -1,7 +1,7 @@
 #pragma once
 
 #include "isobin/hdf5/output.hpp"
-#include "isobin/results/result.hpp"
+#include "isobin/result.hpp"
 #include "isobin/results/views.hpp"
 
 namespace isobin::results {

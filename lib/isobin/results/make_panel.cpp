@@ -1,5 +1,5 @@
 // Chooses what a picture of some results shows: its kind, its scales and its words.
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/results/plot.hpp"
 #include "isobin/results/statistics.hpp"

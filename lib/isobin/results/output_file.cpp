@@ -1,6 +1,6 @@
 #include "isobin/results/output_file.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

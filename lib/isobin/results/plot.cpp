@@ -1,6 +1,6 @@
 #include "isobin/results/plot.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/results/output_file.hpp"
 #include "isobin/results/svg.hpp"

@@ -1,8 +1,8 @@
 #include "isobin/results/result_file.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/file.hpp"
 #include "isobin/model/axis.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

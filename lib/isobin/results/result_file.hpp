@@ -1,7 +1,7 @@
 // Reading a result piece by piece, for one that need not fit in memory.
 #pragma once
 
-#include "isobin/results/result.hpp"
+#include "isobin/result.hpp"
 
 #include <memory>
 #include <variant>
@@ -60,6 +60,10 @@ private:
     std::shared_ptr<const hdf5::Group> root_;
     Result outline_;
 };
+
+/// Reads all of a result into memory. Throws InputError if the file is missing, damaged, not an isobin
+/// result, or in a newer format than this version knows.
+[[nodiscard]] Result read_result(const std::filesystem::path& path);
 
 /// For `edges_from`: axis 0 or 1 of the histogram called `name`, or of the result's only histogram.
 /// Throws InputError if there is no such axis. It reads no series.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "isobin/model/histogram.hpp"
-#include "isobin/results/result.hpp"
+#include "isobin/result.hpp"
 
 #include <filesystem>
 #include <memory>

@@ -1,8 +1,8 @@
 #include "isobin/results/shard.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/file.hpp"
 #include "isobin/hdf5/output.hpp"
-#include "isobin/model/error.hpp"
 
 #include <fmt/core.h>
 

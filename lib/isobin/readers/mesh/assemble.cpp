@@ -1,4 +1,4 @@
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/readers/mesh/computed_array.hpp"
 #include "isobin/readers/mesh/overlap.hpp"

@@ -1,6 +1,6 @@
 #include "isobin/readers/mesh/cell_kind.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <initializer_list>
 

@@ -1,6 +1,6 @@
 #include "isobin/readers/mesh/computed_array.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 

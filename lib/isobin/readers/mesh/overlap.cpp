@@ -1,6 +1,6 @@
 #include "isobin/readers/mesh/overlap.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "isobin/readers/mesh/part.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/mesh/computed_array.hpp"
 #include "isobin/readers/mesh/index_stream.hpp"
 #include "isobin/readers/mesh/shaped_array.hpp"

@@ -1,7 +1,7 @@
 #include "isobin/readers/mesh/shaped_array.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/model/block.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/readers/mesh/computed_array.hpp"
 
 #include <fmt/core.h>

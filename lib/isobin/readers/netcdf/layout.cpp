@@ -1,6 +1,6 @@
 #include "isobin/readers/netcdf/layout.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/readers/curved_axis.hpp"
 #include "isobin/readers/derived_array.hpp"

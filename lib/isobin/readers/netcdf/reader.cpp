@@ -1,6 +1,6 @@
 #include "isobin/readers/netcdf/reader.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/group_choice.hpp"
 #include "isobin/readers/netcdf/layout.hpp"
 

@@ -1,7 +1,7 @@
 #include "isobin/readers/openpmd/record.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/hdf5/array.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/readers/derived_array.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "isobin/readers/openpmd/species.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/derived_array.hpp"
 
 #include <fmt/core.h>

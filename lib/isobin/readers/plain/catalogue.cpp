@@ -1,6 +1,6 @@
 #include "isobin/readers/plain/catalogue.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

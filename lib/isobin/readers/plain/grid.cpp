@@ -1,4 +1,4 @@
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/plain/mesh.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "isobin/readers/plain/mesh.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/connectivity.hpp"
 
 #include <fmt/core.h>

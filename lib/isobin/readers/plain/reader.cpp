@@ -1,6 +1,6 @@
 #include "isobin/readers/plain/reader.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/readers/derived_array.hpp"
 #include "isobin/readers/plain/survey.hpp"

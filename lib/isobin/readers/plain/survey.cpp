@@ -1,7 +1,7 @@
 #include "isobin/readers/plain/survey.hpp"
 
+#include "isobin/error.hpp"
 #include "isobin/job/toml.hpp"
-#include "isobin/model/error.hpp"
 #include "isobin/model/text.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/mesh/computed_array.hpp"
 #include "isobin/readers/mesh/shaped_array.hpp"
 #include "isobin/readers/vtkhdf/data_set.hpp"

@@ -1,6 +1,6 @@
 #include "isobin/readers/vtkhdf/reader.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/readers/vtkhdf/data_set.hpp"
 

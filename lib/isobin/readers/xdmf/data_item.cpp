@@ -1,6 +1,6 @@
 #include "isobin/readers/xdmf/data_item.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/mesh/shaped_array.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/readers/mesh/index_stream.hpp"
 #include "isobin/readers/xdmf/uniform_grid.hpp"
 

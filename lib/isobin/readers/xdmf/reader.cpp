@@ -1,6 +1,6 @@
 #include "isobin/readers/xdmf/reader.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/readers/xdmf/timeline.hpp"
 #include "isobin/readers/xdmf/uniform_grid.hpp"

@@ -5,6 +5,7 @@
 
 namespace isobin {
 
+/// The kind of a failure, by the status with which the program exits on it.
 enum class ExitCode { done = 0, failed = 1, job = 2, input = 3, device = 4, output = 5, stopped = 75 };
 
 /// A failure that the user can act on. Its message names the file, the object and the remedy.

@@ -1,4 +1,4 @@
-// A result file as plain values. docs/result-file.md describes the file itself.
+// The histograms of a job, as plain values. Later versions may add members to the end of these structs.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace isobin::results {
+namespace isobin {
 
 struct StepLabel {
     std::int64_t step = 0;
@@ -85,16 +85,12 @@ struct ResultHistogram {
 };
 
 struct Result {
-    std::string version; ///< Of the isobin that wrote it.
-    std::string digest;
+    std::string version; ///< Of the isobin that made it.
+    std::string digest;  ///< A hash of the edges and the values, and of nothing else.
     Provenance provenance;
     std::vector<StepLabel> steps; ///< Empty if there is no step axis.
     std::string time_units;
     std::vector<ResultHistogram> histograms; ///< In the job's order.
 };
 
-/// Reads all of a result into memory. Throws InputError if the file is missing, damaged, not an isobin
-/// result, or in a newer format than this version knows.
-[[nodiscard]] Result read_result(const std::filesystem::path& path);
-
-} // namespace isobin::results
+} // namespace isobin

@@ -1,8 +1,6 @@
 // Reduce, scan and radix sort on the caller's OpenCL 1.2 queue and buffers.
 #pragma once
 
-#include "isobin/primitives/tuning.hpp"
-
 #include <CL/cl.h>
 
 #include <cstdint>
@@ -78,8 +76,9 @@ struct Options {
     /// Replaces clBuildProgram, for callers with a cache. Returns a program built for the queue's
     /// device, and with it one reference, which the engine releases. Its exceptions pass through.
     std::function<cl_program(const std::string& source, const std::string& options)> build = nullptr;
-    std::optional<Tuning> tuning = std::nullopt; ///< By default, default_tuning of the device.
 };
+
+struct Tuning; // Not installed, because its members follow the kernels.
 
 /// Enqueues primitives on one queue, without waiting for it. Keeps its programs and scratch memory
 /// from call to call, so calls run one after another even on an out-of-order queue. One thread at a
@@ -91,6 +90,7 @@ struct Options {
 class Engine {
 public:
     explicit Engine(cl_command_queue queue, Options options = {});
+    Engine(cl_command_queue queue, Options options, const Tuning& tuning); ///< For isobin's own tests.
     Engine(Engine&&) noexcept;
     Engine& operator=(Engine&&) noexcept;
     ~Engine();

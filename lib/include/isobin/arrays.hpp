@@ -1,0 +1,122 @@
+// Bins arrays that are in memory, as inside a simulation. Link isobin::arrays, which needs no HDF5.
+// Later versions may add members to the end of these structs, so initialise them by name.
+#pragma once
+
+#include "isobin/error.hpp"
+#include "isobin/result.hpp"
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+namespace isobin::arrays {
+
+/// A view of numbers in the caller's memory: float, double, or integers of 8 to 64 bits. It copies nothing.
+class Values {
+public:
+    enum class Kind { real, signed_integer, unsigned_integer };
+
+    /// With a stride, this is one member of an array of structs, or one component of interleaved vectors.
+    template <typename T>
+    Values(const T* first, std::size_t count, std::size_t stride_bytes = sizeof(T)) noexcept
+        : first_(first), count_(count), stride_bytes_(stride_bytes), item_bytes_(sizeof(T)),
+          kind_(std::is_floating_point_v<T> ? Kind::real
+                : std::is_signed_v<T>       ? Kind::signed_integer
+                                            : Kind::unsigned_integer) {
+        static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "isobin bins float, double and integers");
+    }
+
+    /// All of a vector, array or span. A temporary container is not accepted, as the view would outlive it.
+    template <std::ranges::contiguous_range Range>
+    Values(Range&& range) noexcept requires std::ranges::borrowed_range<Range>
+        : Values(std::ranges::data(range), std::ranges::size(range)) {}
+
+    Values() noexcept = default;
+
+    [[nodiscard]] const void* first() const noexcept { return first_; }
+    [[nodiscard]] std::size_t count() const noexcept { return count_; }
+    [[nodiscard]] std::size_t stride_bytes() const noexcept { return stride_bytes_; }
+    [[nodiscard]] std::size_t item_bytes() const noexcept { return item_bytes_; }
+    [[nodiscard]] Kind kind() const noexcept { return kind_; }
+
+private:
+    const void* first_ = nullptr;
+    std::size_t count_ = 0;
+    std::size_t stride_bytes_ = 1;
+    std::size_t item_bytes_ = 1;
+    Kind kind_ = Kind::unsigned_integer;
+};
+
+/// A quantity under the name by which the job knows it: {"T", {t}}, or {"V", {u, v, w}} for a vector.
+struct Field {
+    std::string name;
+    std::vector<Values> components;
+};
+
+struct Particles {
+    std::vector<Field> fields = {};
+    std::vector<Values> positions = {}; ///< Optional: the built-ins x, y and z.
+};
+
+/// A uniform or rectilinear grid. Lists are in the order x, y, z; a 2D grid has no z.
+struct Grid {
+    std::vector<std::size_t> cells = {};  ///< Along each axis. There is one point more.
+    std::vector<double> spacing = {};     ///< 1 by default.
+    std::vector<double> origin = {};      ///< The first point; 0 by default.
+    std::vector<Values> coordinates = {}; ///< Instead of those two: where the points lie along each axis.
+    std::string axis_order = {};          ///< Of the fields, slowest first. By default "zyx" or "yx".
+    std::vector<Field> point_fields = {};
+    std::vector<Field> cell_fields = {};
+    std::optional<Values> ghosts = {}; ///< An integer for each cell, which is left out unless that is 0.
+};
+
+enum class Shape { tetrahedron, hexahedron, wedge, pyramid, triangle, quadrilateral };
+
+/// Cells of one shape. A mesh of several shapes is several of these, which may share their points.
+struct Mesh {
+    Shape shape = Shape::tetrahedron;
+    Values connectivity = {};        ///< The points of one cell after another, in VTK's order.
+    int index_base = 0;              ///< The index of the first point.
+    std::vector<Values> points = {}; ///< x, y and z. Triangles and quadrilaterals need no z.
+    std::vector<Field> point_fields = {};
+    std::vector<Field> cell_fields = {};
+    std::optional<Values> ghosts = {}; ///< As on a Grid.
+};
+
+using Block = std::variant<Particles, Grid, Mesh>;
+
+struct Options {
+    /// Processes that share a node pass different numbers, and so take different GPUs.
+    std::size_t local_rank = 0;
+    /// Takes notices and warnings, which otherwise go to standard error.
+    std::function<void(const std::string&)> on_message = nullptr;
+};
+
+/// A job and the device that it runs on. Keep it from step to step: opening a device and building kernels
+/// take far longer than binning. One thread at a time may use it.
+class Binner {
+public:
+    /// `job` is the text of a job file without [input] and [output]. Throws JobError or DeviceError.
+    explicit Binner(std::string_view job, Options options = {});
+    Binner(Binner&&) noexcept;
+    Binner& operator=(Binner&&) noexcept;
+    ~Binner();
+
+    /// The job's histograms over all blocks, which must have the same fields and be all particles, all 2D
+    /// or all 3D. `time` is the built-in of that name. The arrays must not change until the call returns.
+    /// Throws InputError if they do not fit each other or the job, JobError or DeviceError.
+    [[nodiscard]] Result bin(const std::vector<Block>& blocks, std::optional<double> time = std::nullopt);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace isobin::arrays

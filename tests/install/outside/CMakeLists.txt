@@ -1,0 +1,30 @@
+# A project that uses isobin: the programs of the manual in DOCS, from an install or from ISOBIN_URL.
+cmake_minimum_required(VERSION 3.22)
+project(outside LANGUAGES CXX)
+
+if(ISOBIN_URL)
+    include(FetchContent)
+    FetchContent_Declare(isobin GIT_REPOSITORY ${ISOBIN_URL} GIT_TAG main)
+    FetchContent_MakeAvailable(isobin)
+else()
+    find_package(isobin 0.1 REQUIRED COMPONENTS arrays files primitives)
+endif()
+
+# Makes the program of PAGE that includes isobin/PART.hpp, and PART.txt with what the page says it prints.
+function(example part page)
+    file(READ ${DOCS}/${page} text)
+    if(NOT text MATCHES "```cpp\n([^`]*<isobin/${part}.hpp>[^`]*)```\n\n[^\n]*\n\n```text\n([^`]*)```")
+        message(FATAL_ERROR "${page} has no example for ${part}")
+    endif()
+    file(WRITE ${PROJECT_BINARY_DIR}/${part}.cpp "${CMAKE_MATCH_1}")
+    file(WRITE ${PROJECT_BINARY_DIR}/${part}.txt "${CMAKE_MATCH_2}")
+    add_executable(${part} ${PROJECT_BINARY_DIR}/${part}.cpp)
+    target_compile_options(${part} PRIVATE -Wall -Wextra -Werror)
+    target_link_libraries(${part} PRIVATE isobin::${part})
+endfunction()
+
+example(arrays library.md)
+example(primitives primitives.md)
+if(NOT DEFINED ISOBIN_WITH_HDF5 OR ISOBIN_WITH_HDF5)
+    example(files library.md)
+endif()
