@@ -4,7 +4,7 @@
 #include "peers.hpp"
 #include "workload.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 #include "isobin/model/text.hpp"
 #include "isobin/pipeline/cutter.hpp"
 #include "isobin/pipeline/thread_pool.hpp"

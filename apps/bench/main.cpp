@@ -1,7 +1,7 @@
 #include "commands.hpp"
 #include "kernels.hpp"
 
-#include "isobin/model/error.hpp"
+#include "isobin/error.hpp"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 #include "measure.hpp"
 #include "peers.hpp"
 
-#include "isobin/model/error.hpp"
-#include "isobin/primitives/primitives.hpp"
+#include "isobin/error.hpp"
+#include "isobin/primitives.hpp"
 
 #include <fmt/core.h>
 

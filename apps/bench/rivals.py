@@ -1,6 +1,7 @@
 """Compares isobin with VTK, boost-histogram, fast-histogram and counting points, at sizes for a CPU."""
 
 import re
+import statistics
 import sys
 import time
 
@@ -41,6 +42,13 @@ class RivalBench(Bench):
         with h5py.File(self.result) as result:
             return np.asarray(result["histogram/volume"])
 
+    def kernel_milliseconds(self) -> float:
+        table = timed(PROGRAMS / "isobin-bench", "--device", self.device, "kernels", "--only", "grid")[1]
+        cells, milliseconds = re.findall(r"grid \| +(\d+) \| +([\d.]+)", table)[0]
+        if int(cells) != 64**3:
+            raise SystemExit("the comparison with VTK is for --device cpu")
+        return float(milliseconds)
+
     def vtk(self) -> None:
         from vtkmodules.util.numpy_support import numpy_to_vtk
         from vtkmodules.vtkCommonDataModel import vtkImageData
@@ -54,7 +62,6 @@ class RivalBench(Bench):
         with h5py.File(self.data) as file:
             image.GetPointData().SetScalars(numpy_to_vtk(file["h"][()].ravel(), deep=True))
 
-        start = time.perf_counter()
         pieces, clip, integral = (
             vtkDataSetTriangleFilter(),
             vtkTableBasedClipDataSet(),
@@ -64,23 +71,24 @@ class RivalBench(Bench):
         clip.SetInputConnection(pieces.GetOutputPort())
         clip.InsideOutOn()
         integral.SetInputConnection(clip.GetOutputPort())
-        below = []
-        for edge in np.linspace(-1.5, 1.5, 111):
+        below, kernels, rival = [], [], 0.0
+        for index, edge in enumerate(np.linspace(-1.5, 1.5, 111)):
+            # A shared machine's speed drifts, so the two take turns.
+            if index % 10 == 0:
+                kernels.append(self.kernel_milliseconds())
+            start = time.perf_counter()
             clip.SetValue(edge)
             integral.Update()
+            rival += time.perf_counter() - start
             volume = integral.GetOutput().GetCellData().GetArray("Volume")
             below.append(volume.GetValue(0) if volume else 0)
-        rival = time.perf_counter() - start
         # VTK splits a cell into other tetrahedra, so the two agree only to the error of the grid.
         if np.abs(np.diff(below) - self.volumes()).max() > 1e-3 * 64**3:
             raise SystemExit("isobin and VTK disagree")
 
-        table = timed(PROGRAMS / "isobin-bench", "--device", self.device, "kernels", "--only", "grid")[1]
-        cells, milliseconds = re.findall(r"grid \| +(\d+) \| +([\d.]+)", table)[0]
-        if int(cells) != 64**3:
-            raise SystemExit("the comparison with VTK is for --device cpu")
-        ratio = 1e3 * rival / float(milliseconds)
-        row("smooth 65^3 grid, kernel", f"{milliseconds} ms", f"VTK {rival:.1f} s ({ratio:.0f} x)")
+        milliseconds = statistics.median(kernels)
+        ratio = 1e3 * rival / milliseconds
+        row("smooth 65^3 grid, kernel", f"{milliseconds:.1f} ms", f"VTK {rival:.1f} s ({ratio:.0f} x)")
 
     def particles(self) -> None:
         self.generate_particles(200_000_000)

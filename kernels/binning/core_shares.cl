@@ -7,7 +7,7 @@ INLINE bool is_partly_kept(const Sample* sample) {
 // What lies below the edge and is not yet `given`.
 INLINE void take_parts(const Spline* spline, Edge edge, const Amounts* amounts, const units* totals,
                        units* given, units* parts) {
-    const lanes shares = share_below(spline, (lanes)(edge.high), edge.low);
+    const lanes shares = share_below(spline, (lanes)(edge.high), (lanes)(edge.low));
     EACH_SERIES(int series = 0; series < SERIES_COUNT; ++series) {
         units below = (units)weighted_sum(amounts[series].corners.at[0], shares);
         below = amounts[series].is_positive ? min(max(below, given[series]), totals[series]) : below;
@@ -36,6 +36,15 @@ INLINE void bin_sample(Accumulator* sums, const Axis* axes, const Sample* sample
     const uint last = slot_of(axes, value->high);
     if (first < last) {
         const real scale = power_of_two(-scale_exponent(value->magnitude, VALUE_EXPONENT));
+#if SWEEPS
+        if (last - first > 3) { // Fewer edges cost less one by one.
+            const Spline spline = spline_of(scaled_corners(value->corners, scale));
+            for (uint slot = first; slot <= last; slot += 8) {
+                sweep(sums, axes, &spline, scale, slot, last, amounts, places, totals, given);
+            }
+            return;
+        }
+#endif
         const Edge lowest = edge_at(axes, first, scale);
         const Spline spline = spline_of(scaled_corners(value->corners, scale));
         take_parts(&spline, lowest, amounts, totals, given, parts);

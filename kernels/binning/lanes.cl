@@ -53,6 +53,12 @@ INLINE real greatest_of(lanes v) {
     return OVER_PIECES(greater, v);
 }
 
+INLINE units greatest_integer(units8 v) {
+    v.lo = max(v.lo, v.hi);
+    v.lo = max(v.lo, v.s2323);
+    return max(v.lo, v.s1111).x;
+}
+
 // Equals sum_of(weights) where v is 1.
 INLINE real weighted_sum(lanes weights, lanes v) {
 #if PIECE_COUNT == 1

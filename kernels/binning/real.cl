@@ -15,6 +15,8 @@ typedef double2 real2;
 typedef double4 real4;
 typedef double8 real8;
 typedef long units;
+typedef long8 units8;
+#define convert_units8 convert_long8
 #define as_real as_double
 #define as_units as_long
 #define REAL(x) x
@@ -26,6 +28,8 @@ typedef float2 real2;
 typedef float4 real4;
 typedef float8 real8;
 typedef int units;
+typedef int8 units8;
+#define convert_units8 convert_int8
 #define as_real as_float
 #define as_units as_int
 #define REAL(x) x##f

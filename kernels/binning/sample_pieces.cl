@@ -13,13 +13,19 @@ typedef struct {
 // A quantity that has one value at each corner of the cell.
 INLINE Value continuous_value(Corners corners) {
     const real8 cell = joined(corners);
-    const real8 sizes = fabs(cell);
     Value value;
     value.corners = corners;
     value.low = OVER_CORNERS(lesser, cell);
     value.high = OVER_CORNERS(greater, cell);
+#if SOLO && PIECE_COUNT == 6
+    // As integers, infinity and NaN are the largest sizes, so one search serves for both.
+    value.magnitude = as_real(greatest_integer(BITS_OF(fabs(cell))));
+    value.probe = value.magnitude * 0;
+#else
+    const real8 sizes = fabs(cell);
     value.magnitude = OVER_CORNERS(greater, sizes);
     value.probe = finite_probe(cell);
+#endif
     return value;
 }
 
@@ -42,6 +48,11 @@ INLINE Value piecewise_value(const Shape* shape, Corners corners) {
 
 INLINE Corners scaled_corners(Corners v, real scale) {
     return corners_of(v.at[0] * scale, v.at[1] * scale, v.at[2] * scale, v.at[3] * scale);
+}
+
+// The same for a continuous quantity, in one multiplication.
+INLINE Corners scaled_continuous(Corners v, real scale) {
+    return split(joined(v) * scale);
 }
 
 INLINE Vector gradient_of(const Shape* shape, Corners corners) {
@@ -136,8 +147,8 @@ INLINE Amounts kappa_amounts(const Sample* sample) {
     const Shape* shape = &sample->shape;
     const int f_exponent = scale_exponent(sample->kappa[0].magnitude, VALUE_EXPONENT / 4);
     const int g_exponent = scale_exponent(sample->kappa[1].magnitude, VALUE_EXPONENT / 4);
-    const Vector f = frame_steps(scaled_corners(sample->kappa[0].corners, power_of_two(-f_exponent)));
-    const Vector g = frame_steps(scaled_corners(sample->kappa[1].corners, power_of_two(-g_exponent)));
+    const Vector f = frame_steps(scaled_continuous(sample->kappa[0].corners, power_of_two(-f_exponent)));
+    const Vector g = frame_steps(scaled_continuous(sample->kappa[1].corners, power_of_two(-g_exponent)));
     const Vector v = through_frame(shape, cross_of(f, g));
     const lanes integrals = square_root(dot_of(v, v)) * (sample->keep * (REAL(1.0) / 6));
     return positive_amounts(where_solid(shape, integrals, (lanes)(0)),

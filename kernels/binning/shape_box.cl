@@ -69,14 +69,14 @@ INLINE Scaled whole_volume(const Element* element, const Shape* shape) {
     return scaled(shape->whole, shape->volume_exponent);
 }
 
+// Of a continuous quantity, along the edges of each piece's path that run in x, y and z.
 INLINE Vector frame_steps(Corners v) {
+#if DIMENSION == 3
+    const real8 c = joined(v);
+    return vector_of(c.s12665112 - c.s03774003, c.s23376623 - c.s10045510, c.s66744566 - c.s22300122);
+#else
     const Vector path = path_steps(v);
     const lanes a = path.x, b = path.y, c = path.z;
-#if DIMENSION == 3
-    return vector_of((lanes)(a.s0, b.s1, c.s2, c.s3, b.s4, a.s5, a.s0, b.s1),
-                     (lanes)(b.s0, a.s1, a.s2, b.s3, c.s4, c.s5, b.s0, a.s1),
-                     (lanes)(c.s0, c.s1, b.s2, a.s3, a.s4, b.s5, c.s0, c.s1));
-#else
     return vector_of((lanes)(a.s012, b.s345, a.s01), (lanes)(b.s012, a.s345, b.s01), c);
 #endif
 }

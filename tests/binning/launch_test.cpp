@@ -66,6 +66,16 @@ TEST_CASE("cells give the same bits for any launch shape and chunk size") {
     check_same_bits(Ask::whole, Kind::separate, f32, {as_cpu, as_gpu});
 }
 
+TEST_CASE("a CPU's sweeps over many edges give the bits of taking them one by one") {
+    // Cells reach from one to five sweeps, the last edge too. The weight has both signs, and so many
+    // magnitudes that it often misses the window.
+    const std::string keys =
+        "field = 'h'\nweights.m = 'm * m * m * m * m * m * m * m * m'\n" + even_bins(-1, 0.5, 37);
+    check_same_bits(keys, random_blocks(Kind::surfaces, f64), {as_cpu, as_gpu});
+    check_same_bits("field = 'h'\nweights.m = 'm'\n" + even_bins(-1, 0.5, 37),
+                    random_blocks(Kind::uniform, f32), {as_cpu, as_gpu});
+}
+
 TEST_CASE("particles give the same bits for any launch shape and chunk size") {
     const ScalarType type = GENERATE(f32, f64);
     std::vector<long double> values, weights;
@@ -88,7 +98,7 @@ TEST_CASE("groups share their accumulators rightly", "[.races]") {
     const Blocks particles{random_particles(333, f32, 200, values, weights)};
     for (const Tuning& tuning : {windowed, global, solo}) {
         check_particles(bin("field = 'h'\nweights.w = 'w'\nbins = 5\n", particles, tuning), values, weights);
-        check_against_reference(Ask::kappa, "bins = 4",
+        check_against_reference(Ask::kappa, "bins = 11",
                                 {random_block({.side = 3}), random_block({.side = 1})}, tuning);
     }
     for (const auto& [ask, lattice] : {std::pair{Ask::joint, Lattice{Kind::solids, f64, 2}},

@@ -24,5 +24,6 @@ isobin_embed_kernels(isobin_binning
     binning/small_joint.cl
     binning/spline.cl
     binning/sum.cl
+    binning/sweep.cl
     binning/walk.cl
 )

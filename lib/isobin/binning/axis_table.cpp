@@ -169,6 +169,7 @@ AxisTable make_table(const Axis& axis) {
             append(table.bytes, edge_parts(axis.edges()[k], k == axis.bin_count()));
         }
     }
+    table.bytes.resize(table.bytes.size() + sweep_overrun * 4 * sizeof(float));
     return table;
 }
 

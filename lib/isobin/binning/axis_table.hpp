@@ -7,6 +7,9 @@ namespace isobin::binning {
 
 inline constexpr std::size_t guide_size = 1024;
 
+/// How many edges past the last, and words past the window, sweep.cl may touch.
+inline constexpr std::size_t sweep_overrun = 7;
+
 /// What a kernel needs to judge values exactly against an axis' edges.
 struct AxisTable {
     std::vector<std::byte> bytes;

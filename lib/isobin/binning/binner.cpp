@@ -52,6 +52,7 @@ Binner::Binner(Workplace& workplace, Recipe recipe, const HistogramLayout& layou
     options_.is_windowed = replicas > 0;
     replica_count_ = static_cast<cl_uint>(std::bit_floor(std::max<std::uint64_t>(replicas, 1)));
     window_bytes_ = options_.is_windowed ? replica_bytes * replica_count_ : 8;
+    window_bytes_ += shape.is_solo() ? 8 * sweep_overrun : 0;
 }
 
 void Binner::add(const DeviceChunk& chunk) {

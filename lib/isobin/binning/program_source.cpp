@@ -45,6 +45,9 @@ constexpr const char* core_shares_cl =
 constexpr const char* spline_cl =
 #include "kernels/binning/spline.cl.inc"
     ;
+constexpr const char* sweep_cl =
+#include "kernels/binning/sweep.cl.inc"
+    ;
 constexpr const char* small_joint_cl =
 #include "kernels/binning/small_joint.cl.inc"
     ;
@@ -142,7 +145,7 @@ std::string program_source(const Recipe& recipe, const ChunkFormat& format, cons
     if (!recipe.splits()) {
         text = text + sample_whole_cl + core_whole_cl;
     } else if (!recipe.clips()) {
-        text = text + sample_pieces_cl + spline_cl + core_shares_cl;
+        text = text + sample_pieces_cl + spline_cl + sweep_cl + core_shares_cl;
     } else {
         text = text + sample_pieces_cl + spline_cl + small_joint_cl + simplex_cl + core_clip_cl;
     }

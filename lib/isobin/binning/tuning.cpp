@@ -56,7 +56,8 @@ LaunchShape launch_shape(const DeviceInfo& device, const Recipe& recipe, const T
     }
     shape.group_count = tuning.group_count.value_or(shape.group_count);
 
-    // What the kernel declares for itself: a guide for each axis, a base for each series, and the tallies.
+    // Beside the window: a guide for each axis, a base for each series, the tallies, and the overrun of a
+    // sweep.
     const std::uint64_t declared =
         (recipe.formula.axes.size() * guide_size + recipe.series_count() + 128) * 4;
     const std::uint64_t offered = std::min(local_bytes, device.local_bytes);
