@@ -134,7 +134,7 @@ std::string Values::text() const {
     return strings().at(0);
 }
 
-std::vector<std::string> Values::references() const {
+std::vector<std::string> Values::references(ReferencePaths* known) const {
     const Lock lock;
     std::vector<hobj_ref_t> targets(readable_count(sizeof(std::string)));
     if (class_ == H5T_VLEN) {
@@ -150,17 +150,20 @@ std::vector<std::string> Values::references() const {
     } else {
         refuse_type("object references");
     }
+    ReferencePaths own;
     std::vector<std::string> paths;
     for (const hobj_ref_t& target : targets) {
-        std::string& path = paths.emplace_back();
-        if (target != 0) {
+        std::string& path = (known != nullptr ? *known : own)[target];
+        if (target != 0 && path.empty()) {
             const auto get_name = [&](char* out, std::size_t bytes) {
                 return check_read(H5Rget_name(source_.get(), H5R_OBJECT, &target, out, bytes), label_,
                                   "follow a reference");
             };
-            path.resize(get_name(nullptr, 0));
-            get_name(path.data(), path.size() + 1);
+            std::string name(get_name(nullptr, 0), '\0');
+            get_name(name.data(), name.size() + 1);
+            path = std::move(name);
         }
+        paths.push_back(path);
     }
     return paths;
 }

@@ -2,6 +2,7 @@
 
 #include "isobin/hdf5/handle.hpp"
 
+#include <map>
 #include <optional>
 
 namespace isobin::hdf5 {
@@ -9,6 +10,9 @@ namespace isobin::hdf5 {
 /// The most memory that reading an attribute or a dataset whole may take. Anything larger is refused, and
 /// must be streamed as an Array.
 inline constexpr std::uint64_t max_whole_read_bytes = std::uint64_t{256} << 20;
+
+/// The paths that references of one file have led to. Finding one searches the whole file.
+using ReferencePaths = std::map<hobj_ref_t, std::string>;
 
 /// The typed contents of an attribute or a dataset. Every failure is an InputError that names the object.
 class Values {
@@ -50,7 +54,7 @@ public:
 
     /// For each element, the path of the object that it refers to. An element may be a list of references,
     /// as in DIMENSION_LIST: then its first counts, and an empty list gives "".
-    [[nodiscard]] std::vector<std::string> references() const;
+    [[nodiscard]] std::vector<std::string> references(ReferencePaths* known = nullptr) const;
 
 private:
     [[nodiscard]] std::size_t readable_count(std::uint64_t bytes_each) const;

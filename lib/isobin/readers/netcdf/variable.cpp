@@ -95,9 +95,9 @@ Packing packing_of(const hdf5::Dataset& dataset) {
 
 } // namespace
 
-Variable::Variable(hdf5::Dataset dataset)
+Variable::Variable(hdf5::Dataset dataset, std::shared_ptr<hdf5::ReferencePaths> references)
     : dataset_(std::move(dataset)), name_(dataset_.name()),
-      is_coordinate_(dataset_.rank() == 1 && is_scale(dataset_)) {
+      is_coordinate_(dataset_.rank() == 1 && is_scale(dataset_)), references_(std::move(references)) {
     if (name_.starts_with(clash_prefix)) {
         name_.erase(0, clash_prefix.size());
     }
@@ -110,7 +110,8 @@ std::string Variable::group() const {
 const std::vector<std::string>& Variable::dimensions() const {
     if (!dimensions_) {
         const auto list = dataset_.find_attribute("DIMENSION_LIST");
-        std::vector<std::string> paths = list ? list->references() : std::vector<std::string>();
+        std::vector<std::string> paths =
+            list ? list->references(references_.get()) : std::vector<std::string>();
         paths.resize(dataset_.rank());
         dimensions_ = is_coordinate_ ? std::vector{dataset_.path()} : paths;
     }
@@ -143,13 +144,14 @@ std::vector<double> Variable::values() const {
 }
 
 Catalogue::Catalogue(const hdf5::Group& root) {
+    const auto references = std::make_shared<hdf5::ReferencePaths>();
     for (const std::string& path : root.dataset_paths()) {
         const hdf5::Dataset dataset = root.dataset(path);
         if (dataset.rank() == 1 && is_scale(dataset)) {
             scales_.push_back(dataset);
         }
         if (dataset.is_numeric() && !is_placeholder(dataset)) {
-            const Variable& variable = variables_.emplace_back(dataset);
+            const Variable& variable = variables_.emplace_back(dataset, references);
             by_path_[(std::filesystem::path("/") / variable.group() / variable.name()).string()] =
                 variables_.size() - 1;
         }

@@ -12,7 +12,7 @@ inline constexpr std::uint64_t max_coordinate_size = hdf5::max_whole_read_bytes 
 /// A numeric variable. A dimension is known by the absolute path of its dimension scale.
 class Variable {
 public:
-    explicit Variable(hdf5::Dataset dataset);
+    Variable(hdf5::Dataset dataset, std::shared_ptr<hdf5::ReferencePaths> references);
 
     [[nodiscard]] const hdf5::Dataset& dataset() const noexcept { return dataset_; }
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -20,7 +20,7 @@ public:
     [[nodiscard]] std::string group() const;
     /// Whether it holds the positions along the dimension of its name.
     [[nodiscard]] bool is_coordinate() const noexcept { return is_coordinate_; }
-    /// One for each axis; empty where none is attached. Found on the first call, which searches the file.
+    /// One for each axis; empty where none is attached.
     [[nodiscard]] const std::vector<std::string>& dimensions() const;
 
     /// A text attribute, or "".
@@ -36,6 +36,7 @@ private:
     hdf5::Dataset dataset_;
     std::string name_;
     bool is_coordinate_;
+    std::shared_ptr<hdf5::ReferencePaths> references_; ///< Shared by the variables of a file.
     mutable std::optional<std::vector<std::string>> dimensions_;
 };
 
