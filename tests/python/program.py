@@ -13,11 +13,21 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parents[2]
 DEVICE = os.environ.get("ISOBIN_TEST_DEVICE", "cpu")
 WEIGHTED = ["--field", "h", "--weight", "mass=w"]
 GRID_JOB = ["--field", "h", "--kappa", "f,g", "--range", -1.5, 1.5]
+SHARED = ROOT / os.environ.get("ISOBIN_SHARED", "")
+
+needs_corpus = pytest.mark.skipif(
+    "ISOBIN_SHARED" not in os.environ, reason="needs the real data in ISOBIN_SHARED"
+)
+
+
+def corpus(name):
+    return SHARED / "corpus" / name
 
 
 def command(*words):

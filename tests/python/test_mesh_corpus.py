@@ -1,8 +1,6 @@
 """Real VTKHDF and XDMF files through `isobin run`, against the oracle on what h5py reads from them."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +8,9 @@ import h5py
 import numpy as np
 import oracle
 import pytest
+from program import corpus, isobin, needs_corpus
 
-pytestmark = pytest.mark.skipif(
-    not {"ISOBIN", "ISOBIN_SHARED"} <= os.environ.keys(),
-    reason="needs the program in ISOBIN and the folder of real data in ISOBIN_SHARED",
-)
+pytestmark = needs_corpus
 
 VTK_SHAPES = {10: ("tetrahedron", 4), 12: ("hexahedron", 8), 13: ("wedge", 6)}
 
@@ -27,10 +23,6 @@ class Piece(NamedTuple):
     corners: np.ndarray
     values: np.ndarray
     on_points: bool
-
-
-def corpus(name):
-    return Path(os.environ["ISOBIN_SHARED"]) / "corpus" / name
 
 
 def grid(points, point_shape, values):
@@ -181,14 +173,6 @@ CASES = [
 every_file = pytest.mark.parametrize("case", CASES, ids=lambda case: Path(case.file).name)
 
 
-def isobin(*words, cwd):
-    done = subprocess.run(
-        [os.environ["ISOBIN"], *map(str, words)], cwd=cwd, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def volumes_of(histogram):
     return np.hstack([histogram[name][()] for name in ("underflow/volume", "volume", "overflow/volume")])
 
@@ -260,7 +244,7 @@ def test_hexahedra_and_tetrahedra_agree_on_a_linear_field(tmp_path):
 
 @every_file
 def test_starter_job_runs(case, tmp_path):
-    (tmp_path / "job.toml").write_text(isobin("inspect", corpus(case.file), "--job", cwd=tmp_path))
+    (tmp_path / "job.toml").write_text(isobin("inspect", corpus(case.file), "--job", cwd=tmp_path).stdout)
     isobin("run", "job.toml", "-o", "result.h5", cwd=tmp_path)
     with h5py.File(tmp_path / "result.h5") as result:
         (histogram,) = result.values()

@@ -1,20 +1,16 @@
 """Three real data sets against tables made in float64. Run with -s to see the digests."""
 
-import os
-from pathlib import Path
-
 import h5py
 import numpy as np
 import oracle
 import pytest
-from program import DEVICE, ROOT, Result, refusal, write
+from program import DEVICE, SHARED, Result, needs_corpus, refusal, write
 
 pytestmark = [
-    pytest.mark.skipif("ISOBIN_SHARED" not in os.environ, reason="needs the real data in ISOBIN_SHARED"),
+    needs_corpus,
     pytest.mark.usefixtures("scratch"),
 ]
 
-SHARED = ROOT / Path(os.environ.get("ISOBIN_SHARED", ""))
 FIN = SHARED / "corpus/plain/bluntfin_cells.h5"
 FIN_JOB = ["--field", "density", "--kappa", "energy,momentum_x"]
 

@@ -1,33 +1,18 @@
 """Real NetCDF, Gadget, openPMD and Athena++ files through `isobin run`, against h5py and netCDF4."""
 
 import math
-import os
-import subprocess
-from pathlib import Path
 
 import h5py
 import netCDF4
 import numpy as np
 import oracle
 import pytest
+from program import corpus, isobin, needs_corpus
 
-pytestmark = pytest.mark.skipif(
-    not {"ISOBIN", "ISOBIN_SHARED"} <= os.environ.keys(),
-    reason="needs the program in ISOBIN and the folder of real data in ISOBIN_SHARED",
-)
+pytestmark = needs_corpus
 
 EARTH_RADIUS = 6371e3
 WARP = "openpmd/data00000255.h5"
-
-
-def corpus(name):
-    return Path(os.environ["ISOBIN_SHARED"]) / "corpus" / name
-
-
-def isobin(*words, status=0):
-    done = subprocess.run([os.environ["ISOBIN"], *map(str, words)], capture_output=True, encoding="utf-8")
-    assert done.returncode == status, done.stderr
-    return done
 
 
 class Result:
