@@ -110,7 +110,8 @@ INLINE void sweep(Accumulator* sums, const Axis* axis, const Spline* spline, rea
             below = max(below, below.s00123456);
             below = max(below, below.s01012345);
             below = max(below, below.s01230123);
-            below = min(max(below, given[series]), totals[series]);
+            // Oclgrind gets the forms of min and max that take a scalar wrong.
+            below = min(max(below, (units8)(given[series])), (units8)(totals[series]));
         }
         below = is_cut ? below : (units8)(totals[series]);
         const units8 before = (units8)(given[series], below.s012, below.s3456);
