@@ -51,12 +51,17 @@ class Bench:
     def generate_particles(self, count: int, *options: str) -> None:
         self.generate("--layout", "particles", "--data", "noise", "--size", str(count), *options)
 
+    def run_once(self, *words: str | Path) -> tuple[float, float]:
+        """The seconds from start to exit, and of the binning pass."""
+        seconds, output = timed(
+            PROGRAMS / "isobin", "run", *words, "--device", self.device, "-o", self.result
+        )
+        return seconds, float(re.findall(r"binned in ([\d.]+) s", output)[0])
+
     def run(self, *words: str | Path) -> tuple[float, float]:
-        """The median seconds from start to exit, and of the binning pass, with a warm kernel cache."""
-        command = [PROGRAMS / "isobin", "run", *words, "--device", self.device, "-o", self.result]
-        runs = [timed(*command) for _ in range(4)][1:]
-        binning = [float(re.findall(r"binned in ([\d.]+) s", output)[0]) for _, output in runs]
-        return statistics.median(seconds for seconds, _ in runs), statistics.median(binning)
+        """The medians of run_once, with a warm kernel cache."""
+        whole, binning = zip(*[self.run_once(*words) for _ in range(4)][1:], strict=True)
+        return statistics.median(whole), statistics.median(binning)
 
 
 def main(kind: type[Bench], groups: list[str], description: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -70,8 +71,12 @@ class GpuBench(Bench):
                 raise SystemExit(f"{work}: isobin and the script disagree")
         row(work, f"{seconds:.2f} s", f"h5py and CuPy {peer_seconds:.1f} s ({peer_seconds / seconds:.1f} x)")
 
-    def streaming_row(self, work: str, seconds: float) -> None:
-        rate, read, upload = self.data.stat().st_size / seconds, read_rate(self.data), upload_rate()
+    def streaming_row(self, work: str, *words: str) -> None:
+        """A shared host's rate of reading drifts, so isobin and the plain read take turns."""
+        self.run_once(self.data, *words)
+        turns = [(self.run_once(self.data, *words)[1], read_rate(self.data)) for _ in range(7)]
+        seconds, read = map(statistics.median, zip(*turns, strict=True))
+        rate, upload = self.data.stat().st_size / seconds, upload_rate()
         ceilings = f"read {read / 1e9:.1f} GB/s, upload {upload / 1e9:.1f} GB/s"
         row(work, f"{rate / 1e9:.1f} GB/s", f"{ceilings} ({rate / min(read, upload):.0%} of the lower)")
 
@@ -88,15 +93,14 @@ class GpuBench(Bench):
 
     def contiguous(self) -> None:
         self.generate_particles(self.bytes // 8)
-        whole, binning = self.run(self.data, *WEIGHTED)
-        self.streaming_row("weighted particles, streaming", binning)
-        self.beside_peer("the same, from start to exit", whole)
+        self.streaming_row("weighted particles, streaming", *WEIGHTED)
+        self.beside_peer("the same, from start to exit", self.run(self.data, *WEIGHTED)[0])
         self.ten_histograms("ten histograms of them", "field = 'h'\nrange = [0, 1]\nweights = { w = 'w' }")
 
     def grid(self) -> None:
-        self.generate("--size", str(int((self.bytes / 4 / 12) ** (1 / 3)) + 1))
+        self.generate("--size", str(int((self.bytes / 12) ** (1 / 3)) + 1))
         words = ["--field", "h", "--kappa", "f,g", "--range", "-1.5", "1.5"]
-        self.streaming_row("grid with kappa, a quarter of the size", self.run(self.data, *words)[1])
+        self.streaming_row("grid with kappa, streaming", *words)
         self.ten_histograms("ten histograms of it", "field = 'h'\nrange = [-1.5, 1.5]\nkappa = ['f', 'g']")
 
     def compressed(self) -> None:
