@@ -86,7 +86,7 @@ public:
         const bool sums = std::ranges::count(arrays_, "sum", &ChosenArray::view) > 0;
         view_ = sums ? "sum" : arrays_[0].view;
         xs_ = places_on(histogram_.axes[0], view_);
-        ys_ = joint() ? places_on(histogram_.axes[1], view_) : std::vector<Place>{{"", 0, 0}};
+        ys_ = joint() ? places_on(histogram_.axes[1], view_) : std::vector(1, Place{"", 0, 0});
     }
 
     void write_header(Text& text) const {
