@@ -16,6 +16,20 @@ std::string version_text(const std::string& program) {
                        ISOBIN_HDF5_VERSION, ISOBIN_HAS_MPI != 0 ? "MPI in isobin-mpi" : "built without MPI");
 }
 
+/// CLI11 takes a word in brackets for a list, and splits it. One more character at the end prevents that.
+constexpr char bracket_guard = '\x7f';
+
+Words guarded_in_reverse(int argc, const char* const* argv) {
+    Words words;
+    for (int index = argc - 1; index > 0; --index) {
+        std::string& word = words.emplace_back(argv[index]);
+        if (word.ends_with(']')) {
+            word += bracket_guard;
+        }
+    }
+    return words;
+}
+
 std::string match_choice(const std::string& word, const Words& choices) {
     const auto match = std::ranges::find(choices, lower_case(word), lower_case);
     if (match == choices.end()) {
@@ -25,6 +39,9 @@ std::string match_choice(const std::string& word, const Words& choices) {
 }
 
 void assign(const Argument& argument, Words words) {
+    for (std::string& word : words) {
+        word.resize(word.size() - (word.ends_with(std::string{']', bracket_guard}) ? 1 : 0));
+    }
     try {
         if (!argument.choices.empty()) {
             for (std::string& word : words) {
@@ -100,7 +117,7 @@ ExitCode dispatch(const std::string& program, const std::vector<Command>& comman
         declare(parser, command);
     }
     try {
-        parser.parse(argc, argv);
+        parser.parse(guarded_in_reverse(argc, argv));
     } catch (const CLI::Success& request) {
         parser.exit(request);
         return ExitCode::done;

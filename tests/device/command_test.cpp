@@ -37,9 +37,9 @@ Options parsed(std::vector<const char*> words) {
 
 TEST_CASE("options reach their targets, and file names may stand anywhere") {
     const Options options =
-        parsed({"a.h5", "--range", "-1.5e3", "-.5", "b c.h5", "-w", "m=a,b", "--weight", "[n]", "d.h5",
+        parsed({"a.h5", "--range", "-1.5e3", "-.5", "b c.h5", "-w", "m=a,b", "--weight", "[n]", "[d,e]",
                 "--step", "-1", "--bins=010", "--scale", "LOG", "--force"});
-    CHECK(options.files == std::vector<std::filesystem::path>{"a.h5", "b c.h5", "d.h5"});
+    CHECK(options.files == std::vector<std::filesystem::path>{"a.h5", "b c.h5", "[d,e]"});
     CHECK(options.range == std::array{-1500.0, -0.5});
     CHECK(options.weights == std::vector<std::string>{"m=a,b", "[n]"});
     CHECK(options.step == -1);
