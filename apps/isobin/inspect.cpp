@@ -71,7 +71,7 @@ void print_overview(const Overview& overview) {
             fmt::print("  cannot be binned: {}\n", group.refusal);
         }
         for (const std::string& line : group.input_lines) {
-            fmt::print("  with {}\n", line);
+            fmt::print("  if the job's [input] says {}\n", line);
         }
         if (!group.fields.empty()) {
             print_fields(group);

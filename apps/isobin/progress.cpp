@@ -49,7 +49,7 @@ void Progress::on_progress(std::uint64_t element_count, std::uint64_t bytes) {
     done_ += element_count;
     bytes_ += bytes;
     const double seconds = std::chrono::duration<double>(Clock::now() - started_).count();
-    if (seconds < next_report_seconds_ || done_ == 0) {
+    if (seconds < next_report_seconds_ || done_ == 0 || done_ == total_) {
         return;
     }
     next_report_seconds_ = seconds + (on_terminal_ ? terminal_seconds : std::min(seconds, most_log_seconds));

@@ -130,7 +130,8 @@ ExitCode run(const RunArguments& arguments, pipeline::Communicator& ranks) {
 Command run_command(const std::string& command_line, pipeline::Communicator& ranks) {
     Command command("run", "Bin a simulation's data, from a job file or from options alone",
                     "isobin run job.toml\n"
-                    "isobin run snapshot.h5 --field T --weight mass=rho --range 300 2500 -o result.h5");
+                    "isobin run snapshot.h5 --field T --weight mass=rho --range 300 2500 -o result.h5\n"
+                    "isobin run snapshot.h5 --field T --set 'means.speed=mag(V)' --set y.field=rho");
     auto& arguments = command.make_options<RunArguments>();
     arguments.settings.command = command_line;
     Overrides& job = arguments.overrides;

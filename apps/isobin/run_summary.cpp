@@ -122,10 +122,10 @@ void print_summary(const Job& job, const pipeline::RunReport& report) {
         seconds += phase.second;
     }
     const char* elements = report.on_particles ? "particles" : "cells";
-    print_entry("rate", fmt::format("{} {} binned in {:.3f} s ({:.2f} million a second); {:.3f} s in all",
-                                    report.element_count, elements, report.binning_seconds,
-                                    static_cast<double>(report.element_count) / report.binning_seconds / 1e6,
-                                    seconds));
+    print_entry("rate",
+                fmt::format("{} {} binned in {:.3f} s ({:.3g} a second); {:.3f} s in all",
+                            report.element_count, elements, report.binning_seconds,
+                            static_cast<double>(report.element_count) / report.binning_seconds, seconds));
     print_entry("result", job.output.file.string());
     print_entry("figure", job.output.plot.string());
     print_entry("digest", report.digest);

@@ -53,7 +53,7 @@ std::vector<std::uint64_t> read_corners(const Segment& segment) {
             if (point >= point_count) {
                 throw InputError(fmt::format(
                     "{}: cell {} uses point {} (counted from 0), but there are {} points; check the "
-                    "connectivity, and index_base if it is plain HDF5",
+                    "connectivity, and for plain HDF5 or arrays in memory its index_base",
                     block.source, segment.elements.start[0] + i, static_cast<std::int64_t>(point),
                     point_count));
             }

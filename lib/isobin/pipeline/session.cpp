@@ -83,10 +83,10 @@ void check_corner_order(const HistogramSums& sums, const std::string& input_name
     const std::uint64_t cells =
         sums.element_count - tallies.ghost - tallies.lower_dimension - tallies.bad_geometry;
     if (2 * tallies.twisted > cells) {
-        throw InputError(
-            fmt::format("{}: {} of {} cells have pieces of both signs, so their corners are not in the order "
-                        "assumed; for per-cell arrays, set corner_order to \"lexicographic\" or \"vtk\"",
-                        input_name, tallies.twisted, cells));
+        throw InputError(fmt::format(
+            "{}: {} of {} cells have pieces of both signs, so their corners are not in the order "
+            "assumed, which is VTK's; for per-cell arrays, set corner_order to \"lexicographic\" or \"vtk\"",
+            input_name, tallies.twisted, cells));
     }
 }
 

@@ -102,8 +102,8 @@ std::vector<std::string> notices(const Catalogue& catalogue, const PlainOptions&
     if (lines.empty()) {
         return {};
     }
-    return {fmt::format("the input is read by its shapes alone, but it suggests {} under [input]; "
-                        "`isobin inspect FILE --job` writes such a job",
+    return {fmt::format("the file suggests {}, which is not applied; to apply it, use --set or [input], "
+                        "or start from the job that `isobin inspect FILE --job` writes",
                         list_names(lines))};
 }
 
