@@ -33,6 +33,9 @@ void check_volumes(const Result& result, const Doubles& expected) {
 }
 
 static_assert(!std::is_constructible_v<Values, Doubles>, "a view of a temporary would dangle");
+static_assert(!std::is_constructible_v<Values, const char (&)[4]>, "a name is not data");
+static_assert(!std::is_constructible_v<Values, const float*, std::size_t, std::size_t>,
+              "strides have a unit");
 
 } // namespace
 
@@ -86,7 +89,7 @@ TEST_CASE("particles are read out of structs, and each call starts afresh", "[ar
         double mass;
     };
     std::vector<Particle> all{{-1, 0.5, 1e100}, {-1, 0.5, 1}, {-1, 0.5, -1e100}, {-1, 1.5, 4}, {3, 1.5, 8}};
-    const auto member = [&](const auto* first) { return Values(first, all.size(), sizeof(Particle)); };
+    const auto member = [&](const auto* first) { return Values(first, all.size(), Bytes(sizeof(Particle))); };
     const Particles block{.fields = {{"m", {member(&all[0].mass)}}, {"kind", {member(&all[0].kind)}}},
                           .positions = {member(&all[0].position)}};
     Binner binner(
@@ -95,7 +98,8 @@ TEST_CASE("particles are read out of structs, and each call starts afresh", "[ar
     const ResultHistogram first = binner.bin({block}, 1).histograms.at(0);
     CHECK(first.counts);
     CHECK(first.series.at(0).values == Doubles{3, 1});
-    CHECK(first.series.at(1).values == Doubles{1, 4});
+    CHECK(first.at("m").values == Doubles{1, 4});
+    CHECK_THROWS_WITH(first.at("mass"), has_text("there is 'count', 'm'"));
     CHECK(first.excluded == Doubles{1});
 
     all[4].kind = -1;
@@ -114,18 +118,22 @@ TEST_CASE("a grid has its coordinates, axis order and ghosts", "[arrays]") {
     check_volumes(binner.bin({grid}), {10, 20, 40, 100, 0, 400});
     grid.axis_order = "xy";
     check_volumes(binner.bin({grid}), {10, 100, 20, 200, 0, 400});
+
+    const Grid empty{.cells = {0, 2}, .cell_fields = {{"cell", {Values()}}}};
+    check_volumes(binner.bin({empty}), Doubles(6));
+    CHECK(binner.bin({empty, grid}).digest == binner.bin({grid}).digest);
 }
 
 TEST_CASE("meshes of several shapes share their points", "[arrays]") {
     // A unit cube under a pyramid of height 1, with interleaved coordinates and indices from 1.
     const Doubles xyz{0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 0, 0, 1, 1, 0, 1, 1, 1, 1, 0, 1, 1, 0.5, 0.5, 2};
-    const auto axis = [&](std::size_t index) { return Values(&xyz[index], 9, 3 * sizeof(double)); };
+    const auto axis = [&](std::size_t index) { return Values(&xyz[index], 9, Bytes(3 * sizeof(double))); };
     const std::vector<std::int64_t> cube{1, 2, 3, 4, 5, 6, 7, 8};
     std::vector<std::uint8_t> roof{5, 6, 7, 8, 9};
-    const auto mesh = [&](Shape shape, Values corners) {
+    const auto mesh = [&](CellShape shape, Values corners) {
         return Mesh{shape, corners, 1, {axis(0), axis(1), axis(2)}, {{"P", {axis(0), axis(2)}}}};
     };
-    const std::vector<Block> house{mesh(Shape::hexahedron, cube), mesh(Shape::pyramid, roof)};
+    const std::vector<Block> house{mesh(CellShape::hexahedron, cube), mesh(CellShape::pyramid, roof)};
     Binner binner(job_of("field = 'P[1]'\nrange = [0, 2]\nbins = 4\n"));
     check_volumes(binner.bin(house), {0.5, 0.5, 7.0 / 24, 1.0 / 24});
 
@@ -145,7 +153,7 @@ TEST_CASE("arrays that do not fit are refused by name", "[arrays]") {
         {{}, "no blocks"},
         {{Grid{.cells = {2, 2}, .point_fields = {h}}}, "block 0: the point field 'h' has 4 values where 9"},
         {{Grid{.cells = {4}, .cell_fields = {h}}}, "2 or 3 axes"},
-        {{Grid{.cells = {2, 2, 0}, .cell_fields = {h}}}, "no cells along z"},
+        {{Grid{.cells = {2, 2, 0}, .cell_fields = {h}}}, "0 cells along z"},
         {{Grid{.cells = {2, 2}, .spacing = {1, 0}}}, "along y"},
         {{Grid{.cells = {2, 2}, .coordinates = {zigzag, zigzag}}}, "ascend or descend"},
         {{Grid{.cells = {2, 2}, .axis_order = "zx"}}, "axis_order"},
@@ -154,10 +162,12 @@ TEST_CASE("arrays that do not fit are refused by name", "[arrays]") {
         {{square, Grid{.cells = {2, 2, 1}, .cell_fields = {h}}}, "block 1: it has (3D cells"},
         {{square, Grid{.cells = {1, 1}, .point_fields = {h}}}, "'h' at points"},
         {{Particles{.fields = {{"H", {four}}}}}, "did you mean 'H'"},
-        {{Particles{.fields = {{"h", {Values(four.data(), 2, 2)}}}}}, "stride in bytes"},
+        {{Particles{.fields = {{"h", {Values(four.data(), 2, Bytes(2))}}}}}, "would overlap"},
         {{Particles{.fields = {{"h", {Values(static_cast<float*>(nullptr), 2)}}}}}, "null pointer"},
-        {{Mesh{.shape = Shape::wedge, .connectivity = indices}}, "takes 6"},
-        {{Mesh{.connectivity = indices, .points = {four, four}}}, "x, y and z"}};
+        {{Mesh{.shape = CellShape::wedge, .connectivity = indices}}, "takes 6"},
+        {{Mesh{.connectivity = indices, .points = {four, four, four}}}, "`shape`"},
+        {{Mesh{.shape = CellShape::tetrahedron, .connectivity = indices, .points = {four, four}}},
+         "x, y and z"}};
     Binner binner(job_of("field = 'h'\n"));
     for (const auto& refused : cases) {
         CHECK_THROWS_AS(binner.bin(refused.first), InputError);
@@ -173,5 +183,7 @@ TEST_CASE("a job for arrays names no file", "[arrays]") {
         CHECK_THROWS_AS(Binner(job_of(std::string("field = 'h'\n") + keys)), JobError);
         CHECK_THROWS_WITH(Binner(job_of(std::string("field = 'h'\n") + keys)), has_text("in memory"));
     }
-    CHECK_THROWS_AS(Binner("[run]\ndevice = 99\n[[histogram]]\nfield = 'h'"), isobin::DeviceError);
+    CHECK_THROWS_WITH(Binner(""), has_text("nothing to bin"));
+    CHECK_THROWS_WITH(Binner("job.toml"), has_text("the text of the job"));
+    CHECK_THROWS_AS(Binner("[run]\ndevice = 99\n[histogram]\nfield = 'h'"), isobin::DeviceError);
 }

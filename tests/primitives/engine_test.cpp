@@ -81,6 +81,8 @@ TEST_CASE("mistakes are refused before anything is enqueued", "[engine]") {
         CHECK_THROWS_WITH(engine.sort(5, {word, a}, {false, 9, 8}), has_text("bits [9, 8)"));
         const cl::Buffer foreign(cl::Context(test_device().handle()), CL_MEM_READ_WRITE, 40);
         CHECK_THROWS_WITH(scan({word, 5}, {foreign()}, {b}), has_text("different contexts"));
+        const cl::Buffer constant(test_device().context(), CL_MEM_READ_ONLY, 40);
+        CHECK_THROWS_WITH(engine.sort(5, {word, constant()}), has_text("keys is read-only"));
         CHECK_THROWS_AS(Engine(nullptr), std::invalid_argument);
         CHECK_THROWS_WITH(Engine(test_queue()(), {}, Tuning{.group_size = 48}), has_text("48"));
     }

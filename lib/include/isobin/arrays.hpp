@@ -6,6 +6,7 @@
 #include "isobin/result.hpp"
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,24 +19,30 @@
 
 namespace isobin::arrays {
 
-/// A view of numbers in the caller's memory: float, double, or integers of 8 to 64 bits. It copies nothing.
+/// float, double, or an integer of 8 to 64 bits. Plain char is left out, so that no text is taken for data.
+template <typename T>
+concept Number = std::is_arithmetic_v<T> && sizeof(T) <= 8 && !std::is_same_v<T, char>;
+
+/// A distance in memory, as in Bytes(sizeof(Particle)).
+enum class Bytes : std::size_t {};
+
+/// A view of numbers in the caller's memory. It copies nothing, so make it anew after a swap or a resize.
 class Values {
 public:
     enum class Kind { real, signed_integer, unsigned_integer };
 
     /// With a stride, this is one member of an array of structs, or one component of interleaved vectors.
-    template <typename T>
-    Values(const T* first, std::size_t count, std::size_t stride_bytes = sizeof(T)) noexcept
-        : first_(first), count_(count), stride_bytes_(stride_bytes), item_bytes_(sizeof(T)),
-          kind_(std::is_floating_point_v<T> ? Kind::real
-                : std::is_signed_v<T>       ? Kind::signed_integer
-                                            : Kind::unsigned_integer) {
-        static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "isobin bins float, double and integers");
-    }
+    template <Number T>
+    Values(const T* first, std::size_t count, Bytes stride = Bytes(sizeof(T))) noexcept
+        : first_(first), count_(count), stride_bytes_(static_cast<std::size_t>(stride)),
+          item_bytes_(sizeof(T)), kind_(std::is_floating_point_v<T> ? Kind::real
+                                        : std::is_signed_v<T>       ? Kind::signed_integer
+                                                                    : Kind::unsigned_integer) {}
 
     /// All of a vector, array or span. A temporary container is not accepted, as the view would outlive it.
     template <std::ranges::contiguous_range Range>
-    Values(Range&& range) noexcept requires std::ranges::borrowed_range<Range>
+    Values(Range&& range) noexcept requires std::ranges::borrowed_range<Range> &&
+        Number<std::ranges::range_value_t<Range>>
         : Values(std::ranges::data(range), std::ranges::size(range)) {}
 
     Values() noexcept = default;
@@ -67,24 +74,25 @@ struct Particles {
 
 /// A uniform or rectilinear grid. Lists are in the order x, y, z; a 2D grid has no z.
 struct Grid {
-    std::vector<std::size_t> cells = {};  ///< Along each axis. There is one point more.
+    std::vector<std::int64_t> cells = {}; ///< Along each axis. There is one point more.
     std::vector<double> spacing = {};     ///< 1 by default.
     std::vector<double> origin = {};      ///< The first point; 0 by default.
     std::vector<Values> coordinates = {}; ///< Instead of those two: where the points lie along each axis.
     std::string axis_order = {};          ///< Of the fields, slowest first. By default "zyx" or "yx".
     std::vector<Field> point_fields = {};
     std::vector<Field> cell_fields = {};
-    std::optional<Values> ghosts = {}; ///< An integer for each cell, which is left out unless that is 0.
+    /// An integer for each cell, which is left out unless that is 0: halos, and what a finer patch covers.
+    std::optional<Values> ghosts = {};
 };
 
-enum class Shape { tetrahedron, hexahedron, wedge, pyramid, triangle, quadrilateral };
+enum class CellShape { tetrahedron, hexahedron, wedge, pyramid, triangle, quadrilateral };
 
 /// Cells of one shape. A mesh of several shapes is several of these, which may share their points.
 struct Mesh {
-    Shape shape = Shape::tetrahedron;
-    Values connectivity = {};        ///< The points of one cell after another, in VTK's order.
-    int index_base = 0;              ///< The index of the first point.
-    std::vector<Values> points = {}; ///< x, y and z. Triangles and quadrilaterals need no z.
+    std::optional<CellShape> shape = {}; ///< Must be given.
+    Values connectivity = {};            ///< The points of one cell after another, in VTK's order.
+    int index_base = 0;                  ///< The index of the first point.
+    std::vector<Values> points = {};     ///< x, y and z. Triangles and quadrilaterals need no z.
     std::vector<Field> point_fields = {};
     std::vector<Field> cell_fields = {};
     std::optional<Values> ghosts = {}; ///< As on a Grid.
@@ -100,10 +108,12 @@ struct Options {
 };
 
 /// A job and the device that it runs on. Keep it from step to step: opening a device and building kernels
-/// take far longer than binning. One thread at a time may use it.
+/// take far longer than binning. One thread at a time may use it. One that was moved from may only be
+/// assigned to or destroyed.
 class Binner {
 public:
     /// `job` is the text of a job file without [input] and [output]. Throws JobError or DeviceError.
+    /// Names and expressions are checked by bin(), which knows the fields.
     explicit Binner(std::string_view job, Options options = {});
     Binner(Binner&&) noexcept;
     Binner& operator=(Binner&&) noexcept;

@@ -1,6 +1,11 @@
 // Reduce, scan and radix sort on the caller's OpenCL 1.2 queue and buffers.
 #pragma once
 
+#include "isobin/error.hpp"
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300 // What cl.h would choose, after printing a message.
+#endif
 #include <CL/cl.h>
 
 #include <cstdint>
@@ -50,9 +55,9 @@ struct Order {
 };
 
 /// A failed OpenCL call or build, or a device that lacks the type.
-class Error : public std::runtime_error {
+class Error : public DeviceError {
 public:
-    Error(cl_int status, const std::string& message) : std::runtime_error(message), status_(status) {}
+    Error(cl_int status, const std::string& message) : DeviceError(message), status_(status) {}
     [[nodiscard]] cl_int status() const noexcept { return status_; }
 
 private:
@@ -82,7 +87,8 @@ struct Tuning; // Not installed, because its members follow the kernels.
 
 /// Enqueues primitives on one queue, without waiting for it. Keeps its programs and scratch memory
 /// from call to call, so calls run one after another even on an out-of-order queue. One thread at a
-/// time may use an engine; it may be destroyed while its work is still running.
+/// time may use an engine; it may be destroyed while its work is still running. One that was
+/// moved from may only be assigned to or destroyed.
 ///
 /// Every call checks its arguments before it enqueues anything, and throws std::out_of_range for a
 /// range outside its buffer, std::invalid_argument for other mistakes, and Error if OpenCL fails.

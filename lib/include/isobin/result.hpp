@@ -4,11 +4,29 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace isobin {
+
+namespace detail {
+
+template <typename Named>
+const Named& find_named(const std::vector<Named>& all, std::string_view name, const std::string& kind) {
+    std::string names;
+    for (const Named& one : all) {
+        if (one.name == name) {
+            return one;
+        }
+        names += (names.empty() ? "; there is '" : ", '") + one.name + "'";
+    }
+    throw std::out_of_range("there is no " + kind + " '" + std::string(name) + "'" + names);
+}
+
+} // namespace detail
 
 struct StepLabel {
     std::int64_t step = 0;
@@ -23,7 +41,7 @@ struct InputRecord {
 
 /// Where a result came from. None of it enters the digest.
 struct Provenance {
-    std::string job; ///< TOML with every default resolved.
+    std::string job; ///< TOML. A file has it with every default resolved.
     std::string command;
     std::string device;
     std::string reading; ///< How the input was read.
@@ -64,7 +82,7 @@ struct ResultMean {
 struct ResultHistogram {
     std::string name;
     std::vector<ResultAxis> axes;     ///< x, and perhaps y.
-    std::vector<ResultSeries> series; ///< The first is "count" if `counts`, else "volume".
+    std::vector<ResultSeries> series; ///< "count" if `counts`, else "volume"; kappa; the weights, sorted.
     std::vector<ResultMean> means;
     bool counts = false;
     std::string precision; ///< "single" or "double".
@@ -77,6 +95,14 @@ struct ResultHistogram {
     std::vector<double> ghost;
     std::vector<double> bad_geometry;
     std::vector<double> lower_dimension;
+
+    /// A series or a mean by its name. Throws std::out_of_range.
+    [[nodiscard]] const ResultSeries& at(std::string_view wanted) const {
+        return detail::find_named(series, wanted, "series");
+    }
+    [[nodiscard]] const ResultMean& mean(std::string_view wanted) const {
+        return detail::find_named(means, wanted, "mean");
+    }
 
     /// The number of values in one step of a series.
     [[nodiscard]] std::size_t bin_count() const noexcept {
@@ -91,6 +117,11 @@ struct Result {
     std::vector<StepLabel> steps; ///< Empty if there is no step axis.
     std::string time_units;
     std::vector<ResultHistogram> histograms; ///< In the job's order.
+
+    /// A histogram by its name, which is "histogram" if the job gives none. Throws std::out_of_range.
+    [[nodiscard]] const ResultHistogram& at(std::string_view wanted) const {
+        return detail::find_named(histograms, wanted, "histogram");
+    }
 };
 
 } // namespace isobin

@@ -1,6 +1,7 @@
 #include "isobin/arrays.hpp"
 
 #include "isobin/api/blocks.hpp"
+#include "isobin/api/default_arithmetic.hpp"
 #include "isobin/api/messages.hpp"
 #include "isobin/api/result_of_sums.hpp"
 #include "isobin/binning/device_errors.hpp"
@@ -18,10 +19,11 @@ struct Binner::State {
     std::vector<Device> devices;
 };
 
-Binner::Binner(std::string_view job, Options options)
-    : state_(new State{parse_job_without_files(job),
-                       api::Messages(std::move(options.on_message)),
-                       {.job = std::string(job)}}) {
+Binner::Binner(std::string_view job, Options options) {
+    const api::DefaultArithmetic arithmetic;
+    state_.reset(new State{parse_job_without_files(job),
+                           api::Messages(std::move(options.on_message)),
+                           {.job = std::string(job)}});
     DeviceChoice choice;
     binning::with_device_errors([&] { choice = choose_devices(state_->job.run.device, options.local_rank); });
     for (const std::string& notice : choice.notices) {
@@ -36,6 +38,7 @@ Binner& Binner::operator=(Binner&&) noexcept = default;
 Binner::~Binner() = default;
 
 Result Binner::bin(const std::vector<Block>& blocks, std::optional<double> time) {
+    const api::DefaultArithmetic arithmetic;
     Snapshot snapshot = api::snapshot_of(blocks);
     snapshot.time = time;
     pipeline::Binned binned;

@@ -62,14 +62,38 @@ void describe(Block& block, const arrays::Particles& particles) {
     add_fields(block, particles.fields, Centering::cell, "field");
 }
 
+void describe(Block& block, const arrays::Mesh& mesh) {
+    if (!mesh.shape) {
+        refuse(block, "give the `shape` of the mesh's cells");
+    }
+    IndexedCells cells = cells_of(mesh, block.source + ": `connectivity`");
+    const std::size_t least = cells.family == IndexedCells::Family::surfaces ? 2 : 3;
+    if (mesh.points.size() < least || mesh.points.size() > 3) {
+        refuse(block, "`points` must list x, y and z, or x and y for triangles and quadrilaterals");
+    }
+    cells.points = field_of(mesh.points, Centering::point, {mesh.points.front().count(), 1, 1},
+                            block.source + ": `points`");
+    block.geometry = std::move(cells);
+    add_cell_data(block, mesh);
+}
+
+bool are_empty(const std::vector<arrays::Field>& fields) {
+    return std::ranges::all_of(fields, [](const arrays::Field& field) {
+        return std::ranges::all_of(field.components,
+                                   [](const Values& values) { return values.count() == 0; });
+    });
+}
+
 GridAxis axis_of(const Block& block, const arrays::Grid& grid, char name) {
     const auto index = static_cast<std::size_t>(name - 'x');
     GridAxis axis{.name = {name},
-                  .cell_count = grid.cells[index],
+                  .cell_count = static_cast<std::uint64_t>(grid.cells[index]),
                   .origin = grid.origin.empty() ? 0 : grid.origin[index],
                   .spacing = grid.spacing.empty() ? 1 : grid.spacing[index]};
-    if (axis.cell_count == 0) {
-        refuse(block, fmt::format("there are no cells along {}; a 2D grid lists only x and y", name));
+    if (grid.cells[index] <= 0) {
+        refuse(block, fmt::format("there are {} cells along {}; a 2D grid lists only x and y, and an empty "
+                                  "one has empty fields",
+                                  grid.cells[index], name));
     }
     if (!std::isfinite(axis.origin) || !std::isfinite(axis.spacing) || axis.spacing == 0) {
         refuse(block, fmt::format("along {}, `origin` must be finite, and `spacing` finite and not 0", name));
@@ -97,6 +121,16 @@ void describe(Block& block, const arrays::Grid& grid) {
         refuse(block,
                "`cells` must list 2 or 3 axes, and `spacing`, `origin` and `coordinates` as many or none");
     }
+    if (std::ranges::count(grid.cells, 0) > 0 && are_empty(grid.point_fields) &&
+        are_empty(grid.cell_fields)) {
+        // A BoxGrid cannot be empty: no cells along an axis make it flat.
+        describe(block, arrays::Mesh{.shape = dimension == 3 ? arrays::CellShape::hexahedron
+                                                             : arrays::CellShape::quadrilateral,
+                                     .points = std::vector<Values>(3),
+                                     .point_fields = grid.point_fields,
+                                     .cell_fields = grid.cell_fields});
+        return;
+    }
     if (!grid.coordinates.empty() && !(grid.spacing.empty() && grid.origin.empty())) {
         refuse(block, "`coordinates` take the place of `spacing` and `origin`; give one or the other");
     }
@@ -111,18 +145,6 @@ void describe(Block& block, const arrays::Grid& grid) {
     }
     block.geometry = std::move(box);
     add_cell_data(block, grid);
-}
-
-void describe(Block& block, const arrays::Mesh& mesh) {
-    IndexedCells cells = cells_of(mesh, block.source + ": `connectivity`");
-    const std::size_t least = cells.family == IndexedCells::Family::surfaces ? 2 : 3;
-    if (mesh.points.size() < least || mesh.points.size() > 3) {
-        refuse(block, "`points` must list x, y and z, or x and y for triangles and quadrilaterals");
-    }
-    cells.points = field_of(mesh.points, Centering::point, {mesh.points.front().count(), 1, 1},
-                            block.source + ": `points`");
-    block.geometry = std::move(cells);
-    add_cell_data(block, mesh);
 }
 
 /// All that decides what a job's names mean on a block, in words.

@@ -1,5 +1,6 @@
 #include "isobin/files.hpp"
 
+#include "isobin/api/default_arithmetic.hpp"
 #include "isobin/api/messages.hpp"
 #include "isobin/binning/device_errors.hpp"
 #include "isobin/job/job_file.hpp"
@@ -31,6 +32,7 @@ private:
 } // namespace
 
 std::filesystem::path run_job(const std::filesystem::path& job, const Options& options) {
+    const api::DefaultArithmetic arithmetic;
     const BorrowedHdf5 hdf5;
     const Job loaded = load_job(job, {.settings = options.settings});
     pipeline::RunSettings settings{.force = options.force,
@@ -45,6 +47,7 @@ std::filesystem::path run_job(const std::filesystem::path& job, const Options& o
 }
 
 Result read_result(const std::filesystem::path& path) {
+    const api::DefaultArithmetic arithmetic;
     const BorrowedHdf5 hdf5;
     return results::read_result(path);
 }

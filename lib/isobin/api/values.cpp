@@ -107,8 +107,8 @@ void check_values(const Values& values, std::uint64_t needed, const std::string&
         throw InputError(what + " is a null pointer");
     }
     if (values.stride_bytes() < values.item_bytes()) {
-        throw InputError(fmt::format("{} has a stride of {} and values of {} bytes; give the stride in bytes",
-                                     what, values.stride_bytes(), values.item_bytes()));
+        throw InputError(fmt::format("{} has a stride of {} and values of {} bytes; they would overlap", what,
+                                     values.stride_bytes(), values.item_bytes()));
     }
 }
 
@@ -135,7 +135,7 @@ IndexedCells cells_of(const arrays::Mesh& mesh, const std::string& what) {
     using enum CellShape;
     using Family = IndexedCells::Family;
     constexpr std::array shapes{tetrahedron, hexahedron, wedge, pyramid, triangle, quadrilateral};
-    const CellShape shape = shapes.at(static_cast<std::size_t>(mesh.shape));
+    const CellShape shape = shapes.at(static_cast<std::size_t>(mesh.shape.value()));
     const Values& indices = mesh.connectivity;
     const std::size_t corners = corner_count(shape);
     if (indices.count() % corners != 0) {

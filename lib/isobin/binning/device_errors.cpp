@@ -2,7 +2,6 @@
 
 #include "isobin/device/device.hpp"
 #include "isobin/error.hpp"
-#include "isobin/primitives.hpp"
 
 namespace isobin::binning {
 
@@ -11,8 +10,6 @@ void with_device_errors(const std::function<void()>& body) {
         body();
     } catch (const cl::Error& error) {
         throw DeviceError(describe(error));
-    } catch (const primitives::Error& error) {
-        throw DeviceError(error.what());
     }
 }
 

@@ -4,7 +4,7 @@
 
 namespace isobin::binning {
 
-/// Calls `body`, and throws DeviceError in place of the exceptions of OpenCL-CLHPP and the primitives.
+/// Calls `body`, and throws DeviceError in place of the exceptions of OpenCL-CLHPP.
 void with_device_errors(const std::function<void()>& body);
 
 } // namespace isobin::binning

@@ -86,7 +86,7 @@ struct Discovery {
 };
 
 Discovery discover() {
-    prepare_runtimes();
+    const RuntimeStart start;
     Discovery found;
     for (const cl::Platform& platform : platforms()) {
         for (const cl::Device& device : devices_of(platform)) {

@@ -95,6 +95,8 @@ bool registers_nvidia(const fs::path& vendors) {
     return false;
 }
 
+std::mutex starting;
+
 } // namespace
 
 void prepare_runtimes() {
@@ -107,6 +109,19 @@ void prepare_runtimes() {
         setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
         return true;
     }();
+}
+
+RuntimeStart::RuntimeStart() : lock_(starting) {
+    prepare_runtimes();
+    for (int signal = 1; signal < std::ssize(handlers_); ++signal) {
+        sigaction(signal, nullptr, &handlers_[signal]);
+    }
+}
+
+RuntimeStart::~RuntimeStart() {
+    for (int signal = 1; signal < std::ssize(handlers_); ++signal) {
+        sigaction(signal, &handlers_[signal], nullptr);
+    }
 }
 
 std::string explain_missing_nvidia_gpu() {

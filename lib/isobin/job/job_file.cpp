@@ -95,13 +95,16 @@ Job parse_job(std::string_view toml, const fs::path& source, const Overrides& ov
 }
 
 Job parse_job_without_files(std::string_view toml) {
-    const job::Setting root =
-        read_root(toml, std::make_shared<const job::Origin>(job::Origin{"the job", "/"}));
+    if (toml.ends_with(".toml") && toml.find('\n') == std::string_view::npos) {
+        throw JobError(fmt::format("{}: give the text of the job, not the name of its file", toml));
+    }
+    job::Setting root = read_root(toml, std::make_shared<const job::Origin>(job::Origin{"the job", "/"}));
     for (const char* key : {"input", "output"}) {
         if (const job::Setting* table = root.find(key)) {
             table->refuse(fmt::format("this job's data and results are in memory; remove [{}]", key));
         }
     }
+    job::apply_overrides(root, {});
     const job::Setting histograms = table_of(root, "histogram");
     refuse_file_keys(histograms);
     return {.fields = job::read_fields(table_of(root, "fields")),

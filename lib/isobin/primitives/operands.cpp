@@ -72,6 +72,10 @@ Operand checked(const Launcher& launcher, const std::string& role, const Shape& 
     const std::uint64_t row_extent = multiply_add(shape.length - 1, view.stride, 1);
     operand.extent = multiply_add(shape.rows - 1, pitch, row_extent);
     require_inside(launcher, role, shape.type, operand);
+    if (access == Access::write &&
+        (query<cl_mem_flags>(clGetMemObjectInfo, view.buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0) {
+        throw std::invalid_argument("the buffer of the " + role + " is read-only; make it CL_MEM_READ_WRITE");
+    }
     const bool rows_follow = pitch >= row_extent;
     const bool columns_follow = view.stride > (shape.rows - 1) * pitch;
     if (access == Access::write && !rows_follow && !columns_follow) {
