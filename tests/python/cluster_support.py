@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -20,20 +21,26 @@ PATIENCE_SECONDS = 600  # Only a hang takes this long.
 PARTICLE_BYTES = 8
 FIXED = "range = [-1.5, 1.5]"
 RUN_TABLE = '[run]\ndevice = "cpu"\nmemory = "9MiB"\n'  # Little memory, so that chunks are small and many.
+
+
+def open_mpi_version():
+    """The major version; 0 if the tests cannot start ranks."""
+    if not (Path(ISOBIN_MPI).is_file() and shutil.which("mpirun")):
+        return 0
+    text = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
+    return int(re.search(r"(\d+)\.", text)[1]) if "open-mpi" in text else 0
+
+
+OPEN_MPI = open_mpi_version()
 # hwloc would load PoCL into mpirun, which then no longer passes SIGUSR1 on.
 MPIRUN = (
-    "env HWLOC_COMPONENTS=-opencl mpirun --allow-run-as-root --oversubscribe --bind-to none --quiet "
-    "--mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+    "env HWLOC_COMPONENTS=-opencl mpirun --allow-run-as-root --oversubscribe --bind-to none "
+    "--mca btl self,vader --mca pml ob1 --mca mpi_yield_when_idle 1"
 ).split()
+if OPEN_MPI < 5:  # Later ones refuse both.
+    MPIRUN += ["--quiet", "--mca", "oob_tcp_if_include", "lo"]
 
-
-def has_open_mpi():
-    if not (Path(ISOBIN_MPI).is_file() and shutil.which("mpirun")):
-        return False
-    return "open-mpi" in subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
-
-
-needs_mpi = pytest.mark.skipif(not has_open_mpi(), reason="needs isobin-mpi beside isobin, and Open MPI")
+needs_mpi = pytest.mark.skipif(not OPEN_MPI, reason="needs isobin-mpi beside isobin, and Open MPI")
 
 
 def command(*words, ranks=None):
