@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <list>
 
 using namespace isobin::test;
@@ -37,6 +38,13 @@ std::vector<fs::path> files_under(const fs::path& folder) {
         }
     }
     return files;
+}
+
+/// An OpenCL object starts with a pointer to its driver's table of functions.
+std::string driver_library() {
+    Dl_info driver{};
+    REQUIRE(dladdr(*reinterpret_cast<void**>(test_device().handle().get()), &driver) != 0);
+    return driver.dli_fname;
 }
 
 } // namespace
@@ -112,23 +120,33 @@ TEST_CASE("an NVIDIA driver that shows no GPU is explained") {
                has_text("nvidia-smi") && !has_text("no ICD file"));
 }
 
+TEST_CASE("a driver that is registered twice shows its devices once") {
+    const ScratchDirectory vendors;
+    const ProcessOptions options{.environment = {{"OCL_ICD_VENDORS", vendors.path()}}};
+    write_text(vendors / "first.icd", driver_library());
+    const std::string once = run_process({ISOBIN_PROGRAM, "devices"}, options).out;
+    CHECK_THAT(once, has_text(test_device().info().name));
+    write_text(vendors / "second.icd", driver_library());
+    const std::string twice = run_process({ISOBIN_PROGRAM, "devices"}, options).out;
+    CHECK(std::ranges::count(twice, '\n') == std::ranges::count(once, '\n'));
+}
+
 TEST_CASE("an NVIDIA driver that is not registered is used, beside those that are") {
-    // An OpenCL object starts with a pointer to its driver's table of functions.
-    Dl_info driver{};
-    REQUIRE(dladdr(*reinterpret_cast<void**>(test_device().handle().get()), &driver) != 0);
+    const fs::path driver = driver_library();
+    const char* const named = GENERATE("", "libpocl.so.2:libnvidia-opencl.so.1");
     const ScratchDirectory folder;
     ProcessOptions options{.environment = {{"OCL_ICD_VENDORS", {}},
-                                           {"OCL_ICD_FILENAMES", {}},
+                                           {"OCL_ICD_FILENAMES", named},
                                            {"OPENCL_VENDOR_PATH", folder.path()},
                                            {"LD_LIBRARY_PATH", folder.path()}}};
     SECTION("a working driver under NVIDIA's name") {
-        fs::create_symlink(driver.dli_fname, folder / "libnvidia-opencl.so.1");
+        fs::create_symlink(driver, folder / "libnvidia-opencl.so.1");
         // PoCL looks for its devices beside the name under which it was loaded.
-        fs::create_directory_symlink(fs::path(driver.dli_fname).parent_path() / "pocl", folder / "pocl");
+        fs::create_directory_symlink(driver.parent_path() / "pocl", folder / "pocl");
     }
     SECTION("one that offers nothing") {
         options.environment["LD_LIBRARY_PATH"] = EMPTY_DRIVER_FOLDER;
-        write_text(folder / "other.icd", driver.dli_fname);
+        write_text(folder / "other.icd", driver.string());
     }
     const ProcessResult listed = run_process({ISOBIN_PROGRAM, "devices"}, options);
     CHECK(listed.status == 0);

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from program import WEIGHTED, Result, bytes_read, needed_mebibytes, write
+from program import DEVICE, WEIGHTED, Result, bytes_read, needed_mebibytes, write
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -106,7 +106,8 @@ def test_many_bins_take_few_passes():
 def test_more_intervals_than_one_axis_holds_share_a_pass():
     """The outliers put all the rest into one interval, which is too large to sort."""
     values = np.append(np.random.default_rng(11).uniform(1, 1.12, 6_000_000), [-1e300, 1e300])
-    assert passes_for(values, 100_000, "256MiB") == 4
+    memory = "256MiB" if DEVICE == "cpu" else "512MiB"  # A GPU's larger buffers leave less for the search.
+    assert passes_for(values, 100_000, memory) == 4
 
 
 def test_two_float32_axes_of_what_where_keeps():

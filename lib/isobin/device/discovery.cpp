@@ -103,8 +103,11 @@ Discovery discover() {
     Discovery found;
     for (const cl::Platform& platform : platforms()) {
         for (const cl::Device& device : devices_of(platform)) {
-            found.list.devices.push_back(info_of(device, platform, found.handles.size()));
-            found.handles.push_back(device);
+            // ocl-icd lists a driver as often as it is registered.
+            if (std::ranges::count(found.handles, device(), &cl::Device::get) == 0) {
+                found.list.devices.push_back(info_of(device, platform, found.handles.size()));
+                found.handles.push_back(device);
+            }
         }
     }
     if (std::ranges::none_of(found.list.devices,

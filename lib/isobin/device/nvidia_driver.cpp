@@ -28,7 +28,7 @@ bool is_nvidia_installed() {
 /// A process that another isobin started has inherited that one's folder, which is nobody's choice.
 std::string chosen_vendors() {
     const std::string chosen = environment_variable(vendors_variable);
-    return ScratchFolder::is_one(chosen) ? "" : chosen;
+    return ScratchFolder::is_one(fs::path(chosen).parent_path()) ? "" : chosen;
 }
 
 /// Where the loader looks for ICD files. conda-forge's looks inside its own prefix.
@@ -59,10 +59,9 @@ std::vector<std::string> registered_libraries() {
     return libraries;
 }
 
+/// Containers may name the driver in OCL_ICD_FILENAMES. That does not count, as ocl-icd 2.3.4 ignores it.
 bool is_nvidia_registered() {
-    std::vector<std::string> libraries = registered_libraries();
-    libraries.push_back(environment_variable("OCL_ICD_FILENAMES"));
-    return std::ranges::any_of(libraries, [](const std::string& library) {
+    return std::ranges::any_of(registered_libraries(), [](const std::string& library) {
         return library.find("libnvidia-opencl") != std::string::npos;
     });
 }
@@ -81,7 +80,8 @@ void register_nvidia(const fs::path& folder) {
             return;
         }
     }
-    has_registered_nvidia = setenv(vendors_variable, folder.c_str(), 1) == 0;
+    // Khronos's loaders from before 2020 need the final slash.
+    has_registered_nvidia = setenv(vendors_variable, (folder / "").c_str(), 1) == 0;
 }
 
 std::string nvidia_registration_notice() {
