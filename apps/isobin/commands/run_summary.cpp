@@ -35,12 +35,12 @@ void print_memory(const Job& job, std::size_t local_rank_count) {
                 "at most " + pipeline::memory_budget(job.run.memory_bytes, local_rank_count).text());
 }
 
-std::string scale_word(Scale scale) {
-    return scale == Scale::linear ? "" : name_of(scale) + std::string(" ");
+std::string count_bins(std::uint64_t count, Scale scale) {
+    return count_of(count, scale == Scale::linear ? "bin" : fmt::format("{} bin", name_of(scale)));
 }
 
 std::string describe(const std::string& label, const Axis& bins, Scale scale) {
-    return fmt::format("{} in {} {}bins from {:.9g} to {:.9g}", label, bins.bin_count(), scale_word(scale),
+    return fmt::format("{} in {} from {:.9g} to {:.9g}", label, count_bins(bins.bin_count(), scale),
                        bins.edges().front(), bins.edges().back());
 }
 
@@ -51,17 +51,18 @@ std::string describe(const pipeline::PlannedAxis& axis) {
     }
     return options.width ? fmt::format("{} in bins of width {:.9g} over an automatic range", options.field,
                                        *options.width)
-                         : fmt::format("{} in {} {}bins over an automatic range", options.field, options.bins,
-                                       scale_word(options.scale));
+                         : fmt::format("{} in {} over an automatic range", options.field,
+                                       count_bins(options.bins, options.scale));
 }
 
 std::string describe(const std::vector<Category>& categories) {
     std::string lines;
     for (const Category& category : categories) {
         const std::vector<double>& values = category.values;
-        lines += values.empty() ? fmt::format("\nby each value of {}", category.label)
-                                : fmt::format("\nby {} values of {}, from {} to {}", values.size(),
-                                              category.label, values.front(), values.back());
+        lines += values.empty()
+                     ? fmt::format("\nby each value of {}", category.label)
+                     : fmt::format("\nby {} of {}, from {} to {}", count_of(values.size(), "value"),
+                                   category.label, values.front(), values.back());
     }
     return lines;
 }

@@ -2,6 +2,7 @@
 
 #include "isobin/blocks/halo_array.hpp"
 #include "isobin/error.hpp"
+#include "isobin/model/text.hpp"
 
 #include <fmt/core.h>
 
@@ -157,8 +158,7 @@ void strip_ghost_layers(Snapshot& snapshot, std::uint64_t layers) {
         }
         strip_block(block, layers);
     }
-    snapshot.description +=
-        fmt::format(", less {} ghost layer{} on every side", layers, layers == 1 ? "" : "s");
+    snapshot.description += fmt::format(", less {} on every side", count_of(layers, "ghost layer"));
 }
 
 void join_periodic_sides(Snapshot& snapshot, const std::vector<bool>& flags,

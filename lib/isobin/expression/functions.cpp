@@ -23,8 +23,8 @@ struct Call {
 
     void expect_arguments(std::size_t count) const {
         if (arguments.size() != count) {
-            throw JobError(fmt::format("{} takes {} argument{}, not {}", name, count, count == 1 ? "" : "s",
-                                       arguments.size()));
+            throw JobError(
+                fmt::format("{} takes {}, not {}", name, count_of(count, "argument"), arguments.size()));
         }
     }
 

@@ -56,6 +56,10 @@ std::string list_names(const std::vector<std::string>& names) {
     return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;
 }
 
+std::string count_of(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string format_bytes(std::uint64_t bytes) {
     constexpr std::array<const char*, 7> units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     auto amount = static_cast<double>(bytes);

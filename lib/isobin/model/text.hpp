@@ -15,6 +15,9 @@ namespace isobin {
 /// "a, b, c", cut short after many names; "none" for no names.
 [[nodiscard]] std::string list_names(const std::vector<std::string>& names);
 
+/// "1 bin", "2 bins".
+[[nodiscard]] std::string count_of(std::uint64_t count, std::string_view noun);
+
 /// "512 B", "1.5 GiB".
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);
 

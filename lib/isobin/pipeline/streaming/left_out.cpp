@@ -1,6 +1,7 @@
 #include "isobin/pipeline/streaming/left_out.hpp"
 
 #include "isobin/model/moments.hpp"
+#include "isobin/model/text.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +10,8 @@ namespace isobin::pipeline {
 void report_left_out(const HistogramLayout& layout, const Tallies& tallies, std::size_t device_count,
                      Observer& observer) {
     const auto say = [&](std::uint64_t count, const char* what) {
-        return fmt::format("histogram '{}': {} {}{} {}", layout.name, count,
-                           layout.counts ? "particle" : "cell", count == 1 ? "" : "s", what);
+        return fmt::format("histogram '{}': {} {}", layout.name,
+                           count_of(count, layout.counts ? "particle" : "cell"), what);
     };
     if (tallies.invalid > 0 && layout.at_corners) {
         observer.on_warning(fmt::format("histogram '{}': the shares of {} corners of cells, with a missing "

@@ -2,6 +2,7 @@
 
 #include "isobin/error.hpp"
 #include "isobin/model/lists.hpp"
+#include "isobin/model/text.hpp"
 #include "isobin/readers/common/group_choice.hpp"
 #include "isobin/readers/common/vector_names.hpp"
 
@@ -133,7 +134,7 @@ std::string describe_leaves(const BlockFile& file, const Hierarchy& leaves, std:
     const char* metric = mesh.metric == Metric::cartesian   ? "cartesian"
                          : mesh.metric == Metric::spherical ? "spherical"
                                                             : "cylindrical";
-    std::string text = fmt::format("{} {} block{}", block_count, metric, block_count == 1 ? "" : "s");
+    std::string text = count_of(block_count, fmt::format("{} block", metric));
     const Extent shape = leaves.places[0].cells.shape();
     if (mesh.covered == CoveredCells::absent &&
         std::ranges::all_of(leaves.places,
@@ -152,8 +153,7 @@ std::string describe_leaves(const BlockFile& file, const Hierarchy& leaves, std:
         text += fmt::format(" up to level {}", finest);
     }
     if (file.ghost_layers > 0) {
-        text +=
-            fmt::format(", {} ghost layer{} left out", file.ghost_layers, file.ghost_layers == 1 ? "" : "s");
+        text += fmt::format(", {} left out", count_of(file.ghost_layers, "ghost layer"));
     }
     return text;
 }

@@ -23,7 +23,8 @@ constexpr std::array<Metrics, 10> known_metrics{{
     {"e1t e2t e3t_0", "", "e1t * e2t * e3t_0", "at T points, at rest"},
     {"e1t e2t", "", "e1t * e2t", "areas at T points"},
     {"e3t", "", "e3t",
-     "thickness only: for volumes, add with = \"mesh_mask.nc\" and write \"e1t * e2t * e3t\""},
+     "thickness only, and land counts: add with = \"mesh_mask.nc\", write \"e1t * e2t * e3t\", and give the "
+     "histogram where = \"tmask == 1\""},
     {"pm pn", "", "1 / (pm * pn)", "areas"},
     {"TAREA dz", "TLONG", "TAREA * dz", "in cm3"},
     {"TAREA", "TLONG", "TAREA", "areas in cm2"},

@@ -1,5 +1,6 @@
 #include "isobin/results/display/summary.hpp"
 
+#include "isobin/model/text.hpp"
 #include "isobin/results/display/plot.hpp"
 #include "isobin/results/display/quoting.hpp"
 #include "isobin/results/display/slice.hpp"
@@ -150,8 +151,8 @@ std::string describe_origin(const ResultFile& file) {
 std::string describe_bins(const StoredHistogram& histogram) {
     std::string text = histogram.name + ":";
     for (const HistogramAxis& axis : histogram.axes) {
-        text += fmt::format("{} {} {} bin{} of {} from {} to {}", &axis == &histogram.axes[0] ? "" : ", by",
-                            axis.bins.bin_count(), name_of(axis.scale), axis.bins.bin_count() == 1 ? "" : "s",
+        text += fmt::format("{} {} of {} from {} to {}", &axis == &histogram.axes[0] ? "" : ", by",
+                            count_of(axis.bins.bin_count(), fmt::format("{} bin", name_of(axis.scale))),
                             with_units(axis.label, axis.units), place_on(axis, axis.bins.edges().front()),
                             place_on(axis, axis.bins.edges().back()));
     }
