@@ -69,7 +69,9 @@ int run(int argc, char** argv) {
     add_script("everyday",
                "Time everyday jobs, cold and warm; needs Python with h5py, and uses CuPy if found");
     add_script("runs", "Time whole runs on a GPU node; needs Python with h5py and CuPy");
-    add_script("rivals", "Compare on a CPU; needs Python with h5py, VTK, boost-histogram and fast-histogram");
+    add_script(
+        "rivals",
+        "Compare on a CPU; needs Python with h5py, VTK, SciPy, yt, boost-histogram and fast-histogram");
     add_script("package", "Time the Python package; needs fast-histogram, boost-histogram and xhistogram, "
                           "or with --only cupy, CuPy");
 
